@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := .uv/bin/uv
+
+.PHONY: setup run test lint lock
+
+setup: .venv/.ready
+
+run: setup
+	$(BIN)/snakemake --cores all
+
+test: lint
+	$(BIN)/pytest --numprocesses auto
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# After changing the dependencies in pyproject.toml.
+lock: $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --group dev --output-file requirements.lock
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet uv
+
+# Without bytecode every job would start a second later.
+.venv/.ready: requirements.lock pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python .uv/bin/python .venv
+	$(UV) pip sync --quiet --compile-bytecode --python .venv requirements.lock
+	$(UV) pip install --quiet --python .venv --no-deps --editable .
+	$(BIN)/python -m compileall -q src
+	touch $@

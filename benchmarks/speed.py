@@ -1,0 +1,137 @@
+"""The whole `pca_svm` study beside the careful LIBSVM loop and GridSearchCV, in CPU time, from one run.
+
+    python benchmarks/speed.py DATA 'label: diagnosis, positive: malignant'
+
+The second argument holds the other keys of the config's `data`. The peers would take hours, so they are timed on a
+sample of the study's own inner folds, each over the whole grid, and scaled to the number of fits in the study.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import peers
+from threadpoolctl import threadpool_limits
+
+from lesionflow.arrays import Array
+from lesionflow.classifiers import classifier_of
+from lesionflow.config.loading import load_config
+from lesionflow.features.binding import bind
+from lesionflow.features.folds import Folds, fresh_projector
+from lesionflow.features.scaling import varies
+from lesionflow.jobs.compiling import compile_everything
+from lesionflow.native.processor import processor
+from lesionflow.reading.assemble import read_cohort
+from lesionflow.search.grid import score_points
+from lesionflow.splitting.design import draw_splits
+
+CLEAR = 0.01  # a score beyond this is no near-tie
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    peak_mb: float
+    record: dict[str, Any]
+
+
+def whole_command(config: Path, cores: int) -> Cost:
+    """In an empty folder: compiled code is cached, results are not."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        command = [Path(sys.executable).with_name("lesionflow"), "run", config, "--cores", str(cores)]
+        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit("The study failed. Run it with `lesionflow run` to see why.")
+        record = json.loads(Path(folder, "results", config.stem, "run.json").read_bytes())
+        return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024, record)
+
+
+def timed(function: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.process_time()
+    return function(), time.process_time() - start
+
+
+def report_agreement(ours: Array, theirs: Array, two_classes: bool) -> None:
+    differ = ours != (theirs > 0 if two_classes else theirs)
+    print(f"Calls that differ from LIBSVM's: {differ.sum():,} of {differ.size:,} ({differ.mean():.4%})")
+    if two_classes:
+        clear = np.abs(theirs) > CLEAR
+        print(
+            f"  where its score exceeds {CLEAR}: {differ[clear].sum():,} of {clear.sum():,} ({differ[clear].mean():.4%})"
+        )
+
+
+def compare(config_file: Path, options: argparse.Namespace) -> None:
+    costs = {cores: whole_command(config_file, cores) for cores in options.cores}  # first, while this process is small
+    config = load_config([config_file])
+    cohort = read_cohort(config.data)
+    (search,) = bind("pca_svm", config.methods[0].resolve(), cohort.feature_names, varies(cohort.features)).searches
+    splits = list(draw_splits(config.design(), cohort))[1:]
+    seconds: dict[str, list[float]] = {"search alone": [], "careful loop": [], "GridSearchCV": []}
+    ours, theirs = [], []
+    for sample in range(options.folds):
+        folds = Folds(cohort, splits[sample % len(splits)], fresh_projector(cohort))
+        number = sample % len(folds.split.inner)
+        train, test = folds.split.inner[number]
+        data = search, cohort.features[train], cohort.labels[train], cohort.features[test]
+        fold, ranking = timed(partial(folds.get, search.view, number, search.k[-1]))
+        found, solving = timed(partial(score_points, search, fold, search.points, search.C))
+        expected, careful = timed(partial(peers.careful_loop, *data))
+        seconds["search alone"].append(ranking + solving)
+        seconds["careful loop"].append(careful)
+        ours.append(classifier_of(search).call(found.scores).ravel())
+        theirs.append(expected.ravel())
+        if sample < options.gridsearch_folds:
+            seconds["GridSearchCV"].append(timed(partial(peers.grid_search, *data, cohort.labels[test]))[1])
+
+    first = costs[options.cores[0]]
+    fits = first.record["fits_by_stage"]["search_grid"]
+    print(f"{len(cohort.ids)} rows x {len(cohort.feature_names)} features, {fits:,} search fits, on {processor()}")
+    for cores, cost in costs.items():
+        print(
+            f"whole command, {cores} core(s): {cost.cpu:.1f} CPU s, {cost.wall:.1f} s, largest process {cost.peak_mb:.0f} MB"
+        )
+    print(f"  CPU seconds by stage: {first.record['seconds']}; fits at the cap: {first.record['fits_capped']}")
+    for name, samples in seconds.items():
+        if samples:
+            scaled, alone = np.mean(samples) / search.size * fits, np.mean(samples) / np.mean(seconds["search alone"])
+            ratios = (
+                "" if alone == 1 else f" = {scaled / first.cpu:,.0f}x the whole command, {alone:,.0f}x the search alone"
+            )
+            print(f"{name}, scaled from {len(samples)} fold(s): {scaled:,.1f} CPU s{ratios}")
+    report_agreement(np.concatenate(ours), np.concatenate(theirs), len(cohort.classes) == 2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data")
+    parser.add_argument("keys")
+    parser.add_argument("--repeats", type=int, default=100)
+    parser.add_argument("--folds", type=int, default=10, help="folds to time the careful loop on")
+    parser.add_argument("--gridsearch-folds", type=int, default=1)
+    parser.add_argument("--cores", type=int, nargs="+", default=[2, 1], help="ratios are against the first")
+    options = parser.parse_args()
+    path = options.data if options.data.startswith("example:") else str(Path(options.data).resolve())
+    compile_everything()
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        config = Path(folder, "speed.yaml")
+        config.write_text(
+            f"data: {{path: {json.dumps(path)}, {options.keys}}}\nevaluation: {{repeats: {options.repeats}}}\n"
+            "methods: [pca_svm]\nreport: false\n"
+        )
+        compare(config, options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Leak-free nested evaluation of classifiers on small cohorts."""

@@ -1,0 +1,48 @@
+"""The cases of a study, as every stage after reading sees them."""
+
+import hashlib
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+import numpy as np
+
+from lesionflow.arrays import Array, Arrays
+from lesionflow.files import digest
+
+
+@dataclass(frozen=True)
+class Cohort:
+    features: Array  # (rows, columns) of float64: finite, or NaN where missing
+    feature_names: list[str]
+    labels: Array  # indices into `classes`
+    classes: list[str]  # two: negative, then positive. More: sorted.
+    ids: list[str]
+    units: Array  # rows that share a number stay on one side of every split; numbered as they first appear
+    patients: list[str] | None = None  # the group of each row, if the study has groups
+    annotations: dict[str, list[str]] = field(default_factory=dict)  # columns such as site, as text
+    wavenumbers: list[float] | None = None  # of the columns, ascending, if the rows are spectra
+    categories: dict[str, list[str]] = field(default_factory=dict)  # indicator feature -> [its column, its level]
+    notes: list[str] = field(default_factory=list)  # what reading did and left out, a sentence each
+    left_out: list[list[str]] = field(default_factory=list)  # ["row" or "column", its name, why]
+
+    def fitting_digest(self) -> str:
+        """A name for what fits depend on. Ids and the spelling of labels are no part of it."""
+        content = hashlib.sha256(np.ascontiguousarray(self.features).data).hexdigest()
+        return digest(content, self.labels.tolist(), self.units.tolist(), self.feature_names, self.wavenumbers)
+
+    def annotation(self, name: str | None) -> Array | None:
+        return None if name is None else np.array(self.annotations[name])
+
+    def to_parts(self) -> tuple[dict[str, Any], Arrays]:
+        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        arrays = {name: values.pop(name) for name in ("features", "labels", "units")}
+        return values, arrays
+
+    @classmethod
+    def from_parts(cls, values: dict[str, Any], arrays: Any) -> Self:
+        return cls(**values, features=arrays["features"], labels=arrays["labels"], units=arrays["units"])
+
+
+def number_by_first_appearance(values: Any) -> Array:
+    _, first, inverse = np.unique(np.asarray(values), return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]

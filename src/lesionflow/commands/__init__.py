@@ -1,0 +1,1 @@
+"""The `lesionflow` command, one module for each verb."""

@@ -1,0 +1,31 @@
+"""Choosing the verb. Each module has `configure(parser)` and `run(arguments)`, and only the chosen one is imported."""
+
+import argparse
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+from lesionflow.errors import InputError
+
+VERBS = {
+    "run": "run a study; further options go to Snakemake",
+    "clean": "show the cache's size and drop what no current study uses",
+}
+
+
+def main(argv: list[str] | None = None) -> None:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        "lesionflow", description="Leak-free nested evaluation of classifiers on small cohorts."
+    )
+    parser.add_argument("--version", action="version", version=version("lesionflow"))
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    for verb, purpose in VERBS.items():
+        verb_parser = verbs.add_parser(verb, help=purpose, description=purpose)
+        if argv[:1] == [verb]:
+            import_module(f"lesionflow.commands.{verb}").configure(verb_parser)
+    arguments = parser.parse_args(argv)
+    try:
+        import_module(f"lesionflow.commands.{arguments.verb}").run(arguments)
+    except (InputError, OSError) as error:
+        sys.exit(f"lesionflow: {error}")

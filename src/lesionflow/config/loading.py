@@ -1,0 +1,73 @@
+"""From YAML files to a checked config."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+from pydantic import ValidationError
+
+from lesionflow.config.study import StudyConfig
+from lesionflow.errors import InputError
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves scalars as text for the models to type. To YAML, the class NO is false and the id 007 is 7."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} appears twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> StudyConfig:
+    """Later files, then `overrides`, are laid over earlier ones: mappings merge, lists replace."""
+    values: dict[str, Any] = {"study": paths[0].stem} if paths else {}
+    for layer in [*map(_read, paths), overrides or {}]:
+        values = _merge(values, layer)
+    try:
+        return StudyConfig.model_validate(values)
+    except ValidationError as error:
+        raise InputError(f"{', '.join(path.name for path in paths) or 'The config'}: {explain(error)}") from None
+
+
+def explain(error: ValidationError) -> str:
+    """The first problem, in the config's own terms."""
+    problem = error.errors()[0]
+    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+    if problem["type"] == "missing":
+        what = "this key is required."
+    elif problem["type"] == "value_error":
+        what = str(problem["ctx"]["error"])
+    elif problem["type"] == "model_type":
+        what = f"should be a block of `key: value` lines, not {problem['input']!r}."
+    else:
+        what = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}."
+    return f"{where}: {what}" if where else what
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            values = yaml.load(file, _TextLoader)
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path.name} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path.name} should hold `key: value` lines, starting with `data:`.")
+    return values
+
+
+def _merge(lower: Any, upper: Any) -> Any:
+    if isinstance(lower, Mapping) and isinstance(upper, Mapping):
+        return {**lower, **{key: _merge(lower.get(key), value) for key, value in upper.items()}}
+    return upper

@@ -1,0 +1,42 @@
+"""What all parts of the config share."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from lesionflow.errors import suggestion
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        for key in values:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggestion(str(key), cls.model_fields)}")
+        return {key: value for key, value in values.items() if value is not None}  # a blank value is the default
+
+
+def _file_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .+-]*(?<![ .])", name) or len(name.encode()) > 100:
+        raise ValueError(
+            f"{name!r} cannot name a file. Start with a letter or digit, use only those, spaces and . _ + -, "
+            "and stay within 100 characters."
+        )
+    return name
+
+
+FileName = Annotated[str, AfterValidator(_file_name)]
+Names = Annotated[
+    list[str],
+    BeforeValidator(
+        lambda value: value if isinstance(value, list | tuple) else [value], json_schema_input_type=str | list[str]
+    ),
+]

@@ -1,0 +1,68 @@
+"""The whole config."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from lesionflow.config.data import DataConfig
+from lesionflow.config.methods import MethodConfig
+from lesionflow.config.presets import DEFAULT_METHODS
+from lesionflow.config.section import FileName, Section
+from lesionflow.splitting.design import Design
+
+DEFAULT_REPEATS = {"holdout": 100, "kfold": 10, "leave_one_out": 1}
+SCHEME_KEYS = {"holdout": {"repeats", "test_fraction"}, "kfold": {"repeats", "folds"}, "leave_one_out": {"pairs"}}
+
+
+class EvaluationConfig(Section):
+    scheme: Literal["holdout", "kfold", "leave_one_out"] = "holdout"
+    repeats: int | None = Field(default=None, ge=1, le=10_000)
+    """How many hold-out splits (default 100) or rounds of k-fold (default 10)."""
+    test_fraction: float = Field(default=0.3, gt=0, lt=1)
+    """The share of each class's patients that a hold-out split tests."""
+    folds: int = Field(default=10, ge=2, le=1000)
+    """The k of k-fold."""
+    pairs: int = Field(default=400, ge=1, le=100_000)
+    """How many pairs the leave-pair-out AUC of `leave_one_out` is taken over."""
+    inner_folds: int = Field(default=10, ge=2, le=1000)
+    """Folds for tuning. Lowered to the number of training patients in the smallest class."""
+
+
+class ExecutionConfig(Section):
+    """How work is cut into jobs. It never changes a result."""
+
+    pack_seconds: float | None = Field(default=None, gt=0)
+    """Roughly how long a job should take. By default a few seconds locally and a minute or more on a cluster."""
+
+
+class StudyConfig(Section):
+    study: FileName
+    """Results go to results/<study>/. Defaults to the config file's name."""
+    seed: int = Field(default=0, ge=0)
+    data: DataConfig
+    evaluation: EvaluationConfig = EvaluationConfig()
+    methods: list[MethodConfig] = Field(
+        default=[MethodConfig.model_validate(name) for name in DEFAULT_METHODS], min_length=1
+    )
+    report: bool = True
+    """With false, only tables and models are written."""
+    execution: ExecutionConfig = ExecutionConfig()
+
+    @model_validator(mode="after")
+    def _distinct_method_names(self) -> Self:
+        names = [method.name.casefold() for method in self.methods]
+        for method in self.methods:
+            if names.count(method.name.casefold()) > 1:
+                raise ValueError(f"two methods are called {method.name!r}. Give each its own `name`.")
+        return self
+
+    def design(self) -> Design:
+        """Keys that the scheme does not read are left out, so that they cannot cause a rerun."""
+        evaluation = self.evaluation
+        keys = evaluation.model_dump(include=SCHEME_KEYS[evaluation.scheme], exclude_none=True)
+        keys.setdefault("repeats", DEFAULT_REPEATS[evaluation.scheme])
+        return Design(evaluation.scheme, self.seed, inner_folds=evaluation.inner_folds, **keys)
+
+    def annotations(self) -> list[str]:
+        """The columns that are read as text beside the features."""
+        return []

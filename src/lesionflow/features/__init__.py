@@ -1,0 +1,1 @@
+"""From raw features to ranked columns. Everything here is fitted on training rows alone."""

@@ -1,0 +1,23 @@
+"""Fitting a method's settings to a cohort's columns."""
+
+from dataclasses import replace
+
+from lesionflow.arrays import Array
+from lesionflow.errors import InputError, suggestion
+from lesionflow.features.transform import named_columns
+from lesionflow.recipe import Method, Search, View
+
+
+def bind(name: str, method: Method, feature_names: list[str], varying: Array) -> Method:
+    """Check that the method's patterns name features, and cut each k to the ranked columns that there can be."""
+    return replace(method, searches=tuple(_bind(name, search, feature_names, varying) for search in method.searches))
+
+
+def _bind(name: str, search: Search, feature_names: list[str], varying: Array) -> Search:
+    for pattern in (*search.view.features, *search.view.always):
+        if not len(named_columns(View("none", features=(pattern,)), feature_names)[1]):
+            raise InputError(f"Method {name!r}: {pattern!r} names no feature. {suggestion(pattern, feature_names)}")
+    always, ranked = (int(varying[columns].sum()) for columns in named_columns(search.view, feature_names))
+    if not always + ranked:
+        raise InputError(f"Method {name!r}: every feature that it may use is constant or empty.")
+    return replace(search, k=tuple(sorted({min(k, ranked) for k in search.k})))

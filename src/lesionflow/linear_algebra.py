@@ -1,0 +1,43 @@
+"""Principal axes, and a matrix product whose columns do not depend on each other."""
+
+import numpy as np
+
+from lesionflow.arrays import Array
+
+BLOCK = 16
+NEGLIGIBLE = 1e-10  # of the largest eigenvalue: anything smaller is rounding
+
+
+def multiply_in_blocks(left: Array, right: Array) -> Array:
+    """left @ right, each column with the same bits however many follow it. BLAS alone picks its sums by shape."""
+    blocks = np.zeros((-(-right.shape[1] // BLOCK) * BLOCK, len(right)))
+    blocks[: right.shape[1]] = right.T
+    product = np.empty((len(left), len(blocks)))
+    for start in range(0, len(blocks), BLOCK):
+        product[:, start : start + BLOCK] = left @ blocks[start : start + BLOCK].T
+    return product[:, : right.shape[1]]
+
+
+class Components:
+    """The principal components of centred rows, largest first, by way of the smaller of the two Gram matrices."""
+
+    def __init__(self, rows: Array) -> None:
+        self.rows, self.wide = rows, rows.shape[1] > len(rows)
+        values, vectors = np.linalg.eigh(rows @ rows.T if self.wide else rows.T @ rows)
+        kept = np.flatnonzero(values > NEGLIGIBLE * values.max(initial=0))[::-1]
+        self.squares, self.vectors, self.rank = values[kept], vectors[:, kept], len(kept)
+
+    def scores(self) -> Array:
+        """The rows on the components: (rows, rank)."""
+        return np.asarray(self.vectors * np.sqrt(self.squares) if self.wide else self.rows @ self.vectors)
+
+    def axes(self, which: Array) -> Array:
+        """These components as unit weights on the columns: (columns, len(which))."""
+        vectors = self.vectors[:, which]
+        return multiply_in_blocks(self.rows.T, vectors / np.sqrt(self.squares[which])) if self.wide else vectors
+
+    def to_columns(self, weights: Array) -> Array:
+        """Weights on the components, (rank, m), as weights on the columns."""
+        if self.wide:
+            return np.asarray(self.rows.T @ (self.vectors @ (weights / np.sqrt(self.squares)[:, None])))
+        return np.asarray(self.vectors @ weights)

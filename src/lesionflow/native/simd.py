@@ -1,0 +1,188 @@
+"""A 16-lane vector type for numba, of float32 or float64. LLVM splits it to fit any processor.
+
+Loads and stores have no bounds check: they are for arrays from `aligned`, with rows padded to a multiple of LANES.
+Where a vector meets a scalar or a vector of the other precision, the first vector sets the type.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike
+
+from lesionflow.arrays import Array
+
+LANES = 16
+CACHE_LINE = 64
+Emit = Callable[..., Any]
+
+
+def padded(length: int) -> int:
+    return -(-length // LANES) * LANES
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    return raw[-raw.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(shape)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Vector[{dtype}]")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), LANES))
+
+
+def _integers(values: Iterable[int], bits: int = 32) -> Any:
+    return ir.Constant(ir.VectorType(ir.IntType(bits), LANES), list(values))
+
+
+def _convert(context: Any, builder: Any, value: Any, source: Any, vector: Vector) -> Any:
+    """A scalar or a vector, as the type `vector`."""
+    target = context.get_value_type(vector)
+    if source == vector:
+        return value
+    if isinstance(source, Vector):
+        return (builder.fpext if vector.dtype == types.float64 else builder.fptrunc)(value, target)
+    first = builder.insert_element(target(None), context.cast(builder, value, source, vector.dtype), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _integers([0] * LANES))
+
+
+def _pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array, index = signature.args[:2]
+    parts = zip(cgutils.unpack_tuple(builder, args[1]), index, strict=True) if array.ndim > 1 else [(args[1], index)]
+    at = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
+    item = cgutils.get_item_pointer(context, builder, array, context.make_array(array)(context, builder, args[0]), at)
+    return builder.bitcast(item, context.get_value_type(Vector(array.dtype)).as_pointer())
+
+
+def _builtin(definition: Emit) -> Emit:
+    """numba's `intrinsic`, typed for the callers: they leave out the typing context."""
+    return intrinsic(definition)  # type: ignore[no-any-return]
+
+
+@_builtin
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The LANES entries from array[index] on."""
+    return Vector(array.dtype)(array, index), lambda c, b, s, a: b.load(_pointer(c, b, s, a), align=4)
+
+
+@_builtin
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    def code(c: Any, b: Any, s: Any, a: Any) -> None:
+        b.store(_convert(c, b, a[2], value, Vector(array.dtype)), _pointer(c, b, s, a), align=4)
+
+    return types.void(array, index, value), code
+
+
+@_builtin
+def spread(_: Any, model: Any, value: Any) -> Any:
+    """`value` as a vector in the precision of `model`, an array or a vector."""
+    vector = Vector(model.dtype)
+    return vector(model, value), lambda c, b, s, a: _convert(c, b, a[1], value, vector)
+
+
+@_builtin
+def scalar(_: Any, model: Any, value: Any) -> Any:
+    """`value` as a number in the precision of `model`. A bare literal would widen float32 arithmetic."""
+    return model.dtype(model, value), lambda c, b, s, a: c.cast(b, a[1], value, model.dtype)
+
+
+def _lanewise(emit: Emit) -> Emit:
+    @_builtin
+    def function(_: Any, x: Any, y: Any) -> Any:
+        kind = x if isinstance(x, Vector) else y
+        return kind(x, y), lambda c, b, s, a: emit(b, _convert(c, b, a[0], x, kind), _convert(c, b, a[1], y, kind))
+
+    return function
+
+
+def _reduction(emit: Emit) -> Emit:
+    @_builtin
+    def function(_: Any, x: Any) -> Any:
+        def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+            value = a[0]
+            for half in (8, 4, 2, 1):
+                value = emit(b, value, b.shuffle_vector(value, value, _integers(i ^ half for i in range(LANES))))
+            return b.extract_element(value, ir.IntType(32)(0))
+
+        return x.dtype(x), code
+
+    return function
+
+
+def _define_operator(name: str, instruction: str) -> None:
+    function = _lanewise(lambda b, x, y: getattr(b, instruction)(x, y, flags=["contract"]))
+    for python in getattr(operator, name), getattr(operator, "i" + name):
+        overload(python)(lambda x, y: (lambda x, y: function(x, y)) if Vector in (type(x), type(y)) else None)
+
+
+def _max(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", x, y), x, y)
+
+
+def _min(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", x, y), x, y)
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define_operator(_name, _instruction)
+maximum, minimum = _lanewise(_max), _lanewise(_min)
+largest, smallest, total = _reduction(_max), _reduction(_min), _reduction(lambda b, x, y: b.fadd(x, y))
+
+
+@_builtin
+def if_less(_: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
+    """np.where(x < y, then, otherwise), in the type of the vector x."""
+
+    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+        left, right, yes, no = (_convert(c, b, value, kind, x) for value, kind in zip(a, s.args, strict=True))
+        return b.select(b.fcmp_ordered("<", left, right), yes, no)
+
+    return x(x, y, then, otherwise), code
+
+
+@_builtin
+def exp2(_: Any, x: Any) -> Any:
+    """2^x for x <= 0, to rounding. Results under 2^-40 (float32) or 2^-100 become 0, as denormals are slow."""
+    mantissa, bias, degree, floor = (23, 127, 7, -40) if x.dtype == types.float32 else (52, 1023, 13, -100)
+
+    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+        def constant(value: float) -> Any:
+            return a[0].type([float(value)] * LANES)
+
+        power = _max(b, a[0], constant(floor - 1))
+        magic = constant(1.5 * 2.0**mantissa + bias)  # adding it rounds, and leaves a biased exponent in the low bits
+        whole = b.fadd(power, magic)
+        fraction = b.fsub(power, b.fsub(whole, magic))
+        taylor = [constant(math.log(2) ** order / math.factorial(order)) for order in range(degree + 1)]
+        series = taylor.pop()
+        for coefficient in reversed(taylor):
+            series = b.fadd(b.fmul(series, fraction, flags=["contract"]), coefficient, flags=["contract"])
+        shift = _integers([mantissa] * LANES, x.dtype.bitwidth)
+        scale = b.bitcast(b.shl(b.bitcast(whole, shift.type), shift), a[0].type)
+        return b.select(b.fcmp_ordered("<", power, constant(floor)), constant(0), b.fmul(series, scale))
+
+    return x(x), code
+
+
+@_builtin
+def sqrt(_: Any, x: Any) -> Any:
+    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+        kind = ir.FunctionType(a[0].type, [a[0].type])
+        return b.call(cgutils.get_or_insert_function(b.module, kind, f"llvm.sqrt.v{LANES}f{x.dtype.bitwidth}"), a)
+
+    return x(x), code

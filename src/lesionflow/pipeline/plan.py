@@ -1,0 +1,144 @@
+"""The whole plan of a run: the jobs that stand between the cache and a published study."""
+
+import platform
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from lesionflow.config.study import StudyConfig
+from lesionflow.features.binding import bind
+from lesionflow.files import digest, source_digest
+from lesionflow.jobs.job import Job
+from lesionflow.jobs.packs import Pack
+from lesionflow.jobs.publishing import is_published
+from lesionflow.pipeline.fitting import FittingPlanner
+from lesionflow.pipeline.layout import RESULTS, STAGES
+from lesionflow.pipeline.ledger import Ledger, Pacing, holding
+from lesionflow.pipeline.survey import Survey, survey, versions
+from lesionflow.recipe import Method
+
+TABLES_SOURCE = ("statistics", "tables", "csv_writer", "jobs/results")
+FITTING_STAGES = ("rank_features", "search_grid", "run_resamples")
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: StudyConfig
+    survey: Survey
+    run: str
+    publishes: bool  # or stops at an earlier stage
+    jobs: dict[str, Job]  # by output, each after those that it needs
+    used: list[str]  # every pack that the study rests on, once the jobs have run
+    notes: list[str]
+    splits: int
+    search_fits: int  # of the whole study, cached or not
+
+    @property
+    def folder(self) -> Path:
+        return RESULTS / self.config.study
+
+
+def plan_study(
+    config: StudyConfig, pacing: Pacing, run: str, until: str = "publish", redo_from: str | None = None
+) -> Plan:
+    """Stop after the stage `until`, and reuse nothing from the stage `redo_from` on."""
+    if seconds := config.execution.pack_seconds:
+        pacing = pacing._replace(shortest=seconds, longest=seconds)
+    if until == "aggregate":  # tables are only of use where they can be seen
+        config = config.model_copy(update={"report": False})
+    until = "publish" if until in ("aggregate", "report") else until
+    found = survey(config.data, config.annotations())
+    redo = frozenset(STAGES[STAGES.index(redo_from) :] if redo_from else ())
+    while True:
+        plan = _plan(config, found, Ledger(pacing, run, redo), until)
+        needed = {path for job in plan.jobs.values() for paths in job.inputs.values() for path in paths}
+        damaged = [path for path in needed - plan.jobs.keys() - {found.path} if not Pack(path).intact(thoroughly=True)]
+        if not damaged:
+            return plan
+        for path in damaged:
+            Path(path).unlink(missing_ok=True)
+
+
+def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Plan:
+    fitting = FittingPlanner(config, found, ledger)
+    methods = {m.name: bind(m.name, m.resolve(), found.cohort.feature_names, found.varying) for m in config.methods}
+    tables_key, tables = _plan_tables(fitting, methods)
+    notes = found.cohort.notes + _notes(config, fitting)
+    record = {
+        "config": _resolved(config, fitting),
+        "methods": {name: asdict(method) for name, method in methods.items()},
+        "notes": notes,
+        "versions": versions() | {"python": platform.python_version()},
+        "inputs": found.inputs,
+    }
+    key, folder = digest(tables_key, record), RESULTS / config.study
+    jobs: dict[str, Job] = {}
+    if ledger.redo or not is_published(folder, key):
+        last = ledger.add("publish", key, {}, inputs={"tables": [tables]}, seconds=0.2)
+        jobs = _leading_to(last, ledger.jobs)
+        settings = {
+            "folder": str(folder),
+            "record": record | {"digest": key},
+            "made": [(job.stage, job.output) for job in jobs.values() if job.output != last],
+            "fitted": [path for path, stage in ledger.reused.items() if stage in FITTING_STAGES]
+            + [job.output for job in jobs.values() if job.stage in FITTING_STAGES],
+        }
+        jobs[last] = replace(jobs[last], settings=settings)
+    jobs = {output: job for output, job in jobs.items() if STAGES.index(job.stage) <= STAGES.index(until)}
+    searches = [method.searches[index] for method in methods.values() for index in method.contested]
+    fits = sum(fitting.search_fits(search, fitting.names, len(search.points)) for search in searches)
+    return Plan(
+        config,
+        found,
+        ledger.run,
+        until == "publish",
+        jobs,
+        [found.path, *ledger.reused, *jobs],
+        notes,
+        len(fitting.names) - 1,
+        fits,
+    )
+
+
+def _plan_tables(fitting: FittingPlanner, methods: dict[str, Method]) -> tuple[str, str]:
+    """The key of the tables, and their pack."""
+    entries: list[dict[str, Any]] = []
+    for name, method in methods.items():
+        selections, resamples = (holding(holders, fitting.names) for holders in fitting.plan_method(method))
+        entries.append({"name": name, "method": asdict(method), "selections": selections, "resamples": resamples})
+    inputs = {"features": [fitting.features], "splits": [fitting.splits]}
+    inputs |= {kind: [path for entry in entries for path in entry[kind]] for kind in ("selections", "resamples")}
+    settings = {"design": asdict(fitting.design)}
+    method_keys = [(name, fitting.method_key(method)) for name, method in methods.items()]
+    key = digest(fitting.survey.key, settings, method_keys, source_digest(*TABLES_SOURCE))
+    cohort = fitting.survey.cohort
+    scores = len(methods) * len(fitting.names) * len(cohort.ids) * len(cohort.classes)
+    spec = {"settings": settings | {"methods": entries}, "inputs": inputs, "seconds": 1 + 5e-6 * scores}
+    return key, fitting.ledger.single("aggregate", key, lambda: spec | {"memory_mb": fitting.memory_mb(400 * scores)})[
+        0
+    ]
+
+
+def _leading_to(last: str, jobs: dict[str, Job]) -> dict[str, Job]:
+    """A pack that is missing is made again only if something that is missing needs it."""
+    needed = {last}
+    for output, job in reversed(jobs.items()):
+        if output in needed:
+            needed.update(path for paths in job.inputs.values() for path in paths)
+    return {output: job for output, job in jobs.items() if output in needed}
+
+
+def _resolved(config: StudyConfig, fitting: FittingPlanner) -> dict[str, Any]:
+    """The config with its defaults filled in. It can be run again as it is."""
+    values = config.model_dump(mode="json", exclude={"execution"}, exclude_none=True)
+    values["evaluation"]["repeats"] = fitting.design.repeats
+    return values
+
+
+def _notes(config: StudyConfig, fitting: FittingPlanner) -> list[str]:
+    least, asked = min(fitting.shape["inner_folds"]), config.evaluation.inner_folds
+    if least == asked:
+        return []
+    return [
+        f"Inner folds were lowered from {asked} to {least} where the smallest class has only {least} training patients."
+    ]

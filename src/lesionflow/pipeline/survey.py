@@ -1,0 +1,71 @@
+"""Reading the data, once for each version of it, so that the planner knows the cohort's shape."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+
+import numpy as np
+
+from lesionflow.arrays import Array
+from lesionflow.cohort import Cohort
+from lesionflow.config.data import DataConfig
+from lesionflow.errors import InputError
+from lesionflow.features.scaling import varies
+from lesionflow.files import digest, file_digest, source_digest
+from lesionflow.jobs.cohorts import read_cohort, write_cohort
+from lesionflow.jobs.packs import Pack, writing
+from lesionflow.pipeline.layout import PARSED, pack_path
+from lesionflow.reading.sources import input_files
+
+READING_SOURCE = (
+    "reading",
+    "cohort",
+    "config/data",
+    "recipe",
+    "features/scaling",
+    "jobs/cohorts",
+    "jobs/packs",
+    "pipeline/survey",
+)
+LIBRARIES = ("lesionflow", "snakemake", "numpy", "numba", "scipy", "pandas", "scikit-learn")
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES}
+
+
+@dataclass(frozen=True)
+class Survey:
+    path: str  # of the pack with the whole cohort
+    key: str
+    cohort: Cohort  # without its feature values
+    fitting_digest: str
+    varying: Array  # by feature
+    inputs: dict[str, str]  # the SHA-256 of each file read
+
+
+def survey(data: DataConfig, annotations: list[str]) -> Survey:
+    inputs = _hash_inputs(data)
+    key = digest(inputs, data.model_dump(mode="json"), annotations, source_digest(*READING_SOURCE), versions())
+    pack = Pack(pack_path(PARSED, key, "cohort", "0"))
+    if not pack.intact(thoroughly=True):
+        from lesionflow.reading import assemble  # pandas is slow to import, and most runs do without
+
+        cohort = assemble.read_cohort(data, annotations)
+        if _hash_inputs(data) != inputs:
+            raise InputError(f"{data.path} changed while it was being read. Run again.")
+        with writing(pack.path) as output:
+            write_cohort(output, cohort)
+            output.add("varying", varies(cohort.features))
+            output.header["fitting_digest"] = cohort.fitting_digest()
+        pack = Pack(pack.path)
+    cohort = read_cohort(pack, features=False)
+    return Survey(str(pack.path), key, cohort, pack.header["fitting_digest"], np.array(pack["varying"]), inputs)
+
+
+def _hash_inputs(data: DataConfig) -> dict[str, str]:
+    try:
+        return {str(path): file_digest(path) for path in input_files(data)}
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None

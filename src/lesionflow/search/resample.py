@@ -1,0 +1,88 @@
+"""Fitting a method's chosen cells on a split's training rows, and scoring with them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lesionflow.arrays import Array, Arrays
+from lesionflow.classifiers import classifier_of
+from lesionflow.features.folds import OUTER, Folds
+from lesionflow.recipe import NESTED, TUNED_ONCE, TUNING_METRICS, Method
+from lesionflow.search.blending import Blend, fit_blend
+from lesionflow.search.grid import score_points
+from lesionflow.search.outcome import Outcome
+from lesionflow.search.selection import Pick
+from lesionflow.search.tally import Tally
+from lesionflow.splitting.design import WHOLE
+
+
+class Member(NamedTuple):
+    """One fitted cell."""
+
+    fitted: Arrays
+    width: int
+    scores: Array
+    inner: Array
+    features: Array
+
+
+class Resampler:
+    """Fits each of `picks` once, however many protocols chose it."""
+
+    def __init__(self, method: Method, picks: Sequence[Pick], folds: Folds) -> None:
+        self.method, self.folds = method, folds
+        self.members: dict[Pick, Member] = {}
+        self.fits = self.capped = 0
+        for index in sorted({pick.search for pick in picks}):
+            self._fit_search(index, sorted({pick for pick in picks if pick.search == index}))
+
+    def blend(self, picks: Sequence[Pick]) -> Blend:
+        train = self.folds.split.train
+        inner = [self.members[pick].inner[train] for pick in picks]
+        return fit_blend(self.method, picks, inner, self.folds.cohort.labels[train])
+
+    def outcome(self, picks: Sequence[Pick]) -> Outcome:
+        members, blend = [self.members[pick] for pick in picks], self.blend(picks)
+        scores, inner = blend.scores([m.scores for m in members]), blend.scores([m.inner for m in members])
+        tally = Tally()
+        for _, rows in self.folds.split.inner:
+            tally.add(inner[None, rows], blend.call(inner[None, rows]), self.folds.cohort.labels[rows])
+        cv_score = float(tally.means()[TUNING_METRICS.index(self.method.metric), 0])
+        return Outcome(
+            scores, blend.call(scores), inner, cv_score, np.unique(np.concatenate([m.features for m in members]))
+        )
+
+    def _fit_search(self, index: int, picks: list[Pick]) -> None:
+        search, (cohort, split, _) = self.method.searches[index], self.folds
+        classifier, depth = classifier_of(search), max(pick.cell.k for pick in picks)
+        shape = len(picks), len(cohort.labels), 1 if len(cohort.classes) == 2 else len(cohort.classes)
+        scores, inner = np.full(shape, np.nan), np.full(shape, np.nan)
+
+        # The ladder is climbed from its foot, so these are the very scores that the search saw.
+        points, Cs = (
+            sorted({pick.cell.point for pick in picks}),
+            search.C[: search.C.index(max(p.cell.C for p in picks)) + 1],
+        )
+        places = [points.index(pick.cell.point) for pick in picks], [Cs.index(pick.cell.C) for pick in picks]
+        for fold in self.folds.inner(search.view, depth):
+            found = score_points(search, fold, points, Cs)
+            inner[:, fold.test_rows] = found.scores[places]
+            self.fits, self.capped = self.fits + len(picks), self.capped + int(found.capped[places].sum())
+
+        fold = self.folds.get(search.view, OUTER, depth)
+        for place, pick in enumerate(picks):
+            width = fold.width(pick.cell.k)
+            fitted = classifier.fit(fold.train[:, :width], fold.labels, pick.cell._replace(k=width))
+            scores[place, split.train] = classifier.score(fitted.arrays, fold.train[:, :width])
+            scores[place, split.test] = classifier.score(fitted.arrays, fold.test[:, :width])
+            features = fold.picked[: 0 if search.view.ranking == "none" else width]
+            self.members[pick] = Member(fitted.arrays, width, scores[place], inner[place], features)
+            self.fits, self.capped = self.fits + 1, self.capped + fitted.capped
+
+
+def both_protocols(method: Method, picks: dict[str, list[Pick]], folds: Folds) -> tuple[Resampler, dict[str, Outcome]]:
+    """`picks` has the choices of this split's own search, and of the whole cohort's."""
+    chosen = {NESTED: picks[folds.split.name], TUNED_ONCE: picks[WHOLE]}
+    resampler = Resampler(method, chosen[NESTED] + chosen[TUNED_ONCE], folds)
+    return resampler, {protocol: resampler.outcome(cells) for protocol, cells in chosen.items()}

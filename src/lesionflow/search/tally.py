@@ -1,0 +1,68 @@
+"""Each cell's mean accuracy, balanced accuracy and AUC over folds, summed in integers so that equal means are equal."""
+
+import math
+
+import numpy as np
+
+from lesionflow.arrays import Array
+from lesionflow.native.jit import entry
+from lesionflow.native.simd import LANES, aligned, if_less, load, padded, spread, total
+from lesionflow.recipe import TUNING_METRICS
+
+LARGEST_DENOMINATOR = 2**61  # past this, terms are rounded at about 1e-15 so that the sum fits 64 bits
+Term = tuple[Array, int]  # a numerator for each cell, and their denominator
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.folds: dict[str, list[list[Term]]] = {metric: [] for metric in TUNING_METRICS}
+
+    def add(self, scores: Array, calls: Array, labels: Array) -> None:
+        """One fold's scores, (cells, rows, outputs), and calls, (cells, rows)."""
+        classes = max(scores.shape[2], 2)
+        correct, wins = np.zeros((classes, len(scores)), np.int64), np.zeros((scores.shape[2], len(scores)), np.int64)
+        scores, calls = np.ascontiguousarray(scores, float), np.ascontiguousarray(calls, np.int16)
+        _count(scores, calls, labels.astype(np.int16), aligned((2, padded(len(labels))), float), correct, wins)
+        sizes = np.bincount(labels, minlength=classes).tolist()
+        pairs = [2 * size * (len(labels) - size) for size in sizes[-len(wins) :]]
+        self.folds["accuracy"].append([(correct.sum(axis=0), len(labels))])
+        self.folds["balanced_accuracy"].append([term for term in zip(correct, sizes, strict=True) if term[1]])
+        if any(pairs):
+            self.folds["auc"].append([term for term in zip(wins, pairs, strict=True) if term[1]])
+
+    def means(self) -> Array:
+        """(metrics, cells), in the order of TUNING_METRICS."""
+        return np.array([_mean(self.folds[metric]) for metric in TUNING_METRICS])
+
+
+def _mean(folds: list[list[Term]]) -> Array:
+    terms = [(numerator, denominator * len(fold) * len(folds)) for fold in folds for numerator, denominator in fold]
+    common = min(math.lcm(*(denominator for _, denominator in terms)), LARGEST_DENOMINATOR)
+    return np.asarray(sum(numerator * (common // denominator) for numerator, denominator in terms) / common)
+
+
+@entry
+def _count(scores: Array, calls: Array, labels: Array, sides: Array, correct: Array, wins: Array) -> None:
+    """Right calls by class and, by output, twice the (member, other) pairs that the member wins; a tie counts once."""
+    cells, rows, outputs = scores.shape
+    for cell in range(cells):
+        for i in range(rows):
+            correct[labels[i], cell] += calls[cell, i] == labels[i]
+    for output in range(outputs):
+        label = 1 if outputs == 1 else output
+        for i in range(sides.shape[1]):
+            sides[1, i] = np.inf  # padding that no member beats
+        for cell in range(cells):
+            members = others = 0
+            for i in range(rows):
+                if labels[i] == label:
+                    sides[0, members], members = scores[cell, i, output], members + 1
+                else:
+                    sides[1, others], others = scores[cell, i, output], others + 1
+            won = spread(sides, 0)
+            for t in range(0, others, LANES):
+                other = load(sides, (1, t))
+                for m in range(members):
+                    member = spread(sides, sides[0, m])
+                    won += if_less(other, member, 2, if_less(member, other, 0, 1))
+            wins[output, cell] = int(total(won))

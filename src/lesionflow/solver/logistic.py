@@ -1,0 +1,189 @@
+"""Ridge logistic regression up a ladder of C, by Newton's method with conjugate gradients.
+
+It minimises |w|^2 / (2 C) + the weighted log loss. Two classes have one output, whose rival's logit is 0.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lesionflow.arrays import Array
+from lesionflow.native.jit import entry, inner
+from lesionflow.native.rows import clear, dot, subtract_rows
+from lesionflow.native.simd import aligned, padded
+
+MOST_STEPS = 200
+TOLERANCE = 1e-11  # on the Newton decrement, as a share of the objective
+
+
+class Data(NamedTuple):
+    rows: Array  # (n, padded width); column 0 is the intercept's
+    columns: Array  # the transpose, padded
+    squares: Array  # rows ** 2
+    counting: Array  # 0, 1, 2 ...
+    targets: Array  # (outputs, padded n)
+    weights: Array
+
+
+class State(NamedTuple):
+    """The first six are (outputs, padded width), the others (outputs, padded n)."""
+
+    solution: Array
+    step: Array
+    remainder: Array  # of the Newton equation
+    direction: Array
+    product: Array
+    preconditioner: Array
+    logits: Array
+    shift: Array  # of the logits, along a step or direction
+    probabilities: Array
+    pull: Array
+
+
+def solve_logistic(train: Array, labels: Array, weights: Array, Cs: Sequence[float]) -> tuple[Array, Array]:
+    """For each C the intercept and weights of each output, (Cs, outputs, 1 + columns), and whether it hit the cap."""
+    n, width, classes = len(train), train.shape[1] + 1, int(labels.max()) + 1
+    outputs = 1 if classes == 2 else classes
+    rows, columns = aligned((n, padded(width)), float), aligned((width, padded(n)), float)
+    rows[:, 0], rows[:, 1:width] = 1, train
+    columns[:, :n] = rows[:, :width].T
+    targets = aligned((outputs, padded(n)), float)
+    targets[:, :n] = labels == np.arange(classes - outputs, classes)[:, None]
+    data = Data(rows, columns, rows**2, np.arange(max(n, width), dtype=np.uint32), targets, np.array(weights, float))
+    state = State(*aligned((6, outputs, padded(width)), float), *aligned((4, outputs, padded(n)), float))
+    solutions, capped = np.empty((len(Cs), outputs, width)), np.empty(len(Cs), bool)
+    _climb(data, state, np.array(Cs, float), solutions, capped)
+    return solutions, capped
+
+
+@entry
+def _climb(data: Data, state: State, Cs: Array, solutions: Array, capped: Array) -> None:
+    for c in range(len(Cs)):
+        capped[c] = not _minimise(data, state, 1 / Cs[c])
+        for o in range(solutions.shape[1]):
+            for j in range(solutions.shape[2]):
+                solutions[c, o, j] = state.solution[o, j]
+
+
+@inner
+def _minimise(data: Data, state: State, penalty: float) -> bool:
+    length = 0.0
+    objective = _objective(data, state, penalty, length)
+    for _ in range(MOST_STEPS):
+        decrement = _newton_step(data, state, penalty, objective)
+        _to_rows(data, state.step, state.shift)
+        length, done = 1.0, decrement <= TOLERANCE * objective
+        reached = _objective(data, state, penalty, length)
+        while reached > objective - 1e-4 * length * decrement and length > 1e-10 and not done:
+            length /= 2
+            reached = _objective(data, state, penalty, length)
+        _add(state.solution, state.step, length)
+        _add(state.logits, state.shift, -length)
+        objective = reached
+        if done:
+            return True
+    return False
+
+
+@inner
+def _objective(data: Data, state: State, penalty: float, length: float) -> float:
+    """At solution + length * step, whose probabilities it leaves in the state."""
+    outputs, value = len(state.logits), 0.0
+    for o in range(outputs):
+        for j in range(1, len(data.columns)):
+            weight = state.solution[o, j] + length * state.step[o, j]
+            value += penalty / 2 * weight * weight
+    for i in range(len(data.rows)):
+        top = 0.0 if outputs == 1 else -np.inf
+        for o in range(outputs):
+            top = max(top, state.logits[o, i] - length * state.shift[o, i])
+        mass, own = math.exp(-top) if outputs == 1 else 0.0, 0.0
+        for o in range(outputs):
+            logit = state.logits[o, i] - length * state.shift[o, i]
+            state.probabilities[o, i] = math.exp(max(logit - top, -200.0))
+            mass, own = mass + state.probabilities[o, i], own + data.targets[o, i] * logit
+        for o in range(outputs):
+            state.probabilities[o, i] /= mass
+        value += data.weights[i] * (top - own + math.log(mass))
+    return value
+
+
+@inner
+def _newton_step(data: Data, state: State, penalty: float, objective: float) -> float:
+    """Solve Hessian * step = -gradient, the more exactly the nearer the minimum. Returns -gradient . step."""
+    outputs, n, width = len(state.logits), len(data.rows), len(data.columns)
+    for o in range(outputs):
+        for i in range(n):
+            state.pull[o, i] = -data.weights[i] * state.probabilities[o, i] * (1 - state.probabilities[o, i])
+        for j in range(state.step.shape[1]):
+            state.preconditioner[o, j], state.step[o, j], state.direction[o, j] = penalty, 0, 0
+        subtract_rows(state.preconditioner[o], data.squares, data.counting, state.pull[o], n, width)
+        for i in range(n):
+            state.pull[o, i] = data.weights[i] * (state.probabilities[o, i] - data.targets[o, i])
+    _to_columns(data, state.pull, state.solution, penalty, state.remainder)
+    decrement, last, goal = 0.0, np.inf, 0.0
+    for iteration in range(10 * outputs * width):
+        size = 0.0
+        for o in range(outputs):
+            for j in range(state.step.shape[1]):
+                state.product[o, j] = state.remainder[o, j] / state.preconditioner[o, j]
+            size += dot(state.product[o], state.remainder[o])
+        if iteration == 0:
+            goal = max(size * min(0.01, math.sqrt(size / objective)), objective * TOLERANCE**2)
+        if size <= goal:
+            break
+        _add(state.product, state.direction, size / last)
+        for o in range(outputs):
+            for j in range(state.step.shape[1]):
+                state.direction[o, j] = state.product[o, j]
+        curvature = _times_hessian(data, state, penalty)
+        if not curvature > 0:
+            break
+        _add(state.step, state.direction, size / curvature)
+        _add(state.remainder, state.product, size / curvature)
+        decrement, last = decrement + size * size / curvature, size
+    return decrement
+
+
+@inner
+def _times_hessian(data: Data, state: State, penalty: float) -> float:
+    """product = -Hessian * direction. Returns the curvature along the direction."""
+    _to_rows(data, state.direction, state.shift)
+    for i in range(len(data.rows)):
+        mean = 0.0
+        for o in range(len(state.shift)):
+            mean += state.probabilities[o, i] * state.shift[o, i]
+        for o in range(len(state.shift)):
+            state.pull[o, i] = data.weights[i] * state.probabilities[o, i] * (mean - state.shift[o, i])
+    _to_columns(data, state.pull, state.direction, penalty, state.product)
+    curvature = 0.0
+    for o in range(len(state.shift)):
+        curvature -= dot(state.direction[o], state.product[o])
+    return curvature
+
+
+@inner
+def _to_rows(data: Data, weights: Array, out: Array) -> None:
+    """out = -(the logits of these weights)."""
+    for o in range(len(out)):
+        clear(out[o], len(data.rows))
+        subtract_rows(out[o], data.columns, data.counting, weights[o], len(data.columns), len(data.rows))
+
+
+@inner
+def _to_columns(data: Data, pull: Array, weights: Array, penalty: float, out: Array) -> None:
+    """out = -(pull @ rows + penalty * weights), with no penalty on the intercept."""
+    for o in range(len(out)):
+        for j in range(out.shape[1]):
+            out[o, j] = -penalty * weights[o, j]
+        out[o, 0] = 0
+        subtract_rows(out[o], data.rows, data.counting, pull[o], len(data.rows), len(data.columns))
+
+
+@inner
+def _add(out: Array, x: Array, factor: float) -> None:
+    for o in range(len(out)):
+        for j in range(out.shape[1]):
+            out[o, j] += factor * x[o, j]

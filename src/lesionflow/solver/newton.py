@@ -1,0 +1,196 @@
+"""Active-set Newton steps: the exact minimum over the variables that are off their bounds (the face)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lesionflow.arrays import Array
+from lesionflow.native.jit import inner
+from lesionflow.native.rows import clear, subtract_rows
+from lesionflow.native.simd import (
+    LANES,
+    aligned,
+    if_less,
+    largest,
+    load,
+    minimum,
+    padded,
+    smallest,
+    spread,
+    store,
+    total,
+)
+from lesionflow.solver.problem import Problem, is_free
+
+LARGEST_FACE = 2048  # bounds the inverse's memory; SMO alone handles larger faces
+
+
+class Face(NamedTuple):
+    """Slot 0 is the intercept's; slot p > 0 holds the variable member[p]. All in float64, and kept from C to C."""
+
+    size: Array  # one entry: the slots in use
+    ridge: Array  # one entry: keeps the system positive in spite of rounding in K. The problem is not changed by it.
+    inverse: Array  # of [[0, 1'], [1, K[members, members] + ridge]]
+    member: Array
+    inside: Array  # by variable
+    slots: Array  # 0, 1, 2 ...
+    position: Array  # the same, as floats
+    pivot: Array
+    right_side: Array
+    step: Array
+    beta: Array
+    low: Array
+    high: Array
+
+
+def new_face(n: int) -> Face:
+    capacity = min(n, LARGEST_FACE) + 1
+    width = padded(capacity) + LANES
+    inverse = aligned((capacity, width + 8), float)  # rows an odd number of cache lines long do not collide
+    position, pivot, right_side, step, beta, low, high = aligned((7, width), float)
+    position[:] = slots = np.arange(width, dtype=np.uint32)
+    member, inside = np.zeros(width, np.uint32), np.zeros(n, bool)
+    return Face(
+        np.ones(1, int), np.zeros(1), inverse, member, inside, slots, position, pivot, right_side, step, beta, low, high
+    )
+
+
+@inner
+def forget(face: Face, ridge: float) -> None:
+    for p in range(1, face.size[0]):
+        face.inside[face.member[p]] = False
+    for t in range(0, len(face.beta), LANES):
+        store(face.right_side, t, 0)
+        store(face.beta, t, 0)
+        store(face.low, t, 0)
+        store(face.high, t, 0)
+    face.size[0], face.ridge[0] = 1, ridge
+
+
+@inner
+def newton_cost(problem: Problem, face: Face) -> float:
+    """Roughly, in SMO steps. It is counted and never timed, so that results repeat."""
+    free = changes = 0
+    for i in range(problem.n):
+        free += is_free(problem, i)
+        changes += is_free(problem, i) != face.inside[i]
+    if not 1 < free <= LARGEST_FACE:
+        return np.inf
+    return (changes + 1) * (1 + free * free / (9.5 * (problem.n + 100)))
+
+
+@inner
+def propose_newton(problem: Problem, face: Face) -> None:
+    """proposal = the minimum over the free variables, fixing each one that meets a bound on the way."""
+    for slot in range(face.size[0] - 1, 0, -1):
+        if not is_free(problem, face.member[slot]):
+            _leave(face, slot)
+    excess = 0.0
+    for i in range(problem.n):
+        problem.proposal[i] = problem.beta[i]
+        excess += problem.beta[i]
+        if is_free(problem, i) & (not face.inside[i]):
+            _enter(face, problem.kernel, i)
+    face.right_side[0] = excess  # the step also undoes rounding in sum(beta)
+    for p in range(1, face.size[0]):
+        i = face.member[p]
+        face.right_side[p], face.beta[p] = -problem.residual[i], problem.beta[i]
+        face.low[p], face.high[p] = problem.low[i], problem.high[i]
+    clear(face.step, face.size[0])
+    subtract_rows(face.step, face.inverse, face.slots, face.right_side, face.size[0], face.size[0])
+    while face.size[0] > 2:
+        blocked, fraction = _advance(face)
+        if not 0 < blocked < face.size[0]:
+            break
+        problem.proposal[face.member[blocked]] = face.low[blocked] if face.step[blocked] < 0 else face.high[blocked]
+        _fix(face, blocked, fraction)
+    for p in range(1, face.size[0]):
+        problem.proposal[face.member[p]] = min(max(face.beta[p], face.low[p]), face.high[p])
+    _balance(problem, face)
+
+
+@inner
+def _balance(problem: Problem, face: Face) -> None:
+    """An ill-conditioned inverse leaves the proposal slightly off sum = 0. The roomiest member makes up for it."""
+    excess, most, roomiest = spread(face.beta, 0), 0.0, face.member[1]
+    for t in range(0, problem.n, LANES):
+        excess += load(problem.proposal, t)
+    for p in range(1, face.size[0]):
+        room = min(face.beta[p] - face.low[p], face.high[p] - face.beta[p])
+        if room > most:
+            most, roomiest = room, face.member[p]
+    if abs(total(excess)) < most:
+        problem.proposal[roomiest] -= total(excess)
+
+
+@inner
+def _advance(face: Face) -> tuple[int, float]:
+    """Follow the step to the first bound. Returns that slot (0 if the whole step fits) and the fraction gone."""
+    face.step[0], least, at = 0, spread(face.step, 1), spread(face.step, 0)
+    for t in range(0, face.size[0], LANES):
+        step = load(face.step, t)
+        distance = if_less(step, 0, load(face.low, t), load(face.high, t)) - load(face.beta, t)
+        room = if_less(step * step, 1e-200, 1, distance / step)
+        at, least = if_less(room, least, load(face.position, t), at), minimum(room, least)
+    fraction = smallest(least)
+    for t in range(0, face.size[0], LANES):
+        store(face.beta, t, load(face.beta, t) + load(face.step, t) * fraction)
+    return int(largest(if_less(spread(least, fraction), least, 0, at))), fraction
+
+
+@inner
+def _fix(face: Face, slot: int, fraction: float) -> None:
+    """Hold a slot's variable where it is, and turn what is left of the step into the smaller face's."""
+    share = face.step[slot] / face.inverse[slot, slot]
+    for t in range(0, face.size[0], LANES):
+        store(face.step, t, (load(face.step, t) - load(face.inverse, (slot, t)) * share) * (1 - fraction))
+    _leave(face, slot)
+    last = face.size[0]
+    face.step[slot], face.beta[slot] = face.step[last], face.beta[last]
+    face.low[slot], face.high[slot], face.step[last] = face.low[last], face.high[last], 0
+
+
+@inner
+def _add_outer(face: Face, scale: float, size: int) -> None:
+    for p in range(size):
+        factor = face.pivot[p] * scale
+        for t in range(0, size, LANES):
+            store(face.inverse, (p, t), load(face.inverse, (p, t)) + load(face.pivot, t) * factor)
+
+
+@inner
+def _enter(face: Face, kernel: Array, i: int) -> None:
+    size, own = face.size[0], kernel[i, i] + face.ridge[0]
+    face.member[size], face.inside[i], face.size[0] = i, True, size + 1
+    clear(face.pivot, size + 1)
+    clear(face.inverse[size], size + 1)
+    if size == 1:
+        store(face.inverse, (0, 0), 0)
+        face.inverse[0, 0], face.inverse[0, 1], face.inverse[1, 0] = -own, 1, 1
+        return
+    if size % LANES == 0:
+        for p in range(size):
+            store(face.inverse, (p, size), 0)
+    face.right_side[0] = 1
+    for p in range(1, size):
+        face.right_side[p] = kernel[i, face.member[p]]
+    subtract_rows(face.pivot, face.inverse, face.slots, face.right_side, size, size)
+    explained = spread(face.pivot, 0)
+    for t in range(0, size, LANES):
+        explained += load(face.pivot, t) * load(face.right_side, t)
+    face.pivot[size] = 1
+    _add_outer(face, 1 / max(own + total(explained), face.ridge[0]), size + 1)
+
+
+@inner
+def _leave(face: Face, slot: int) -> None:
+    """Take a slot out of the inverse; the last slot takes its place."""
+    last = face.size[0] - 1
+    for t in range(0, last + 1, LANES):
+        store(face.pivot, t, load(face.inverse, (slot, t)))
+    _add_outer(face, -1 / face.pivot[slot], last + 1)
+    face.inside[face.member[slot]], face.member[slot], face.size[0] = False, face.member[last], last
+    for t in range(0, last + 1, LANES):
+        store(face.inverse, (slot, t), load(face.inverse, (last, t)))
+    for p in range(last):
+        face.inverse[p, slot], face.inverse[p, last] = face.inverse[p, last], 0

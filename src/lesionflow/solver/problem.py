@@ -1,0 +1,116 @@
+"""The state of one fit, in one precision, and what can be read off it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lesionflow.arrays import Array
+from lesionflow.native.jit import inner
+from lesionflow.native.rows import subtract_rows
+from lesionflow.native.simd import (
+    LANES,
+    aligned,
+    if_less,
+    largest,
+    load,
+    maximum,
+    minimum,
+    padded,
+    scalar,
+    smallest,
+    spread,
+    store,
+    total,
+)
+
+HUGE = 1e30
+
+
+class Problem(NamedTuple):
+    """Vectors have one entry a training row, then padding with low = high = 0, which no step can move."""
+
+    n: int
+    epsilon: float  # the rounding unit of this precision
+    kernel: Array  # (n, padded n)
+    diagonal: Array
+    sign: Array
+    low: Array
+    high: Array
+    beta: Array
+    residual: Array  # sign / C - K beta
+    position: Array  # 0, 1, 2 ...
+    proposal: Array  # a point that `move` may go to
+    direction: Array
+    change: Array  # of the residual along `direction`
+    nonzero_values: Array
+    nonzero_rows: Array
+    exact: Array  # always float64
+    test_kernel: Array  # (n, padded test rows)
+    test_sums: Array
+
+
+def new_problem(positive: Array, weights: Array, test_rows: int, dtype: type[np.floating]) -> Problem:
+    n, width = len(positive), padded(len(positive))
+    vectors = ["diagonal", "sign", "low", "high", "beta", "residual", "position"]
+    vectors += ["proposal", "direction", "change", "nonzero_values"]
+    problem = Problem(
+        n=n,
+        epsilon=float(np.finfo(dtype).eps) / 2,
+        kernel=aligned((n, width), dtype),
+        nonzero_rows=aligned((width,), np.uint32),
+        exact=aligned((width,), np.float64),
+        test_kernel=aligned((n, padded(test_rows)), dtype),
+        test_sums=aligned((padded(test_rows),), dtype),
+        **dict(zip(vectors, aligned((len(vectors), width), dtype), strict=True)),
+    )
+    problem.sign[:n], problem.position[:] = np.where(positive, 1, -1), np.arange(width)
+    problem.low[:n], problem.high[:n] = np.where(positive, 0, -weights), np.where(positive, weights, 0)
+    return problem
+
+
+@inner
+def subtract_product(out: Array, matrix: Array, problem: Problem, x: Array) -> int:
+    """out -= x @ matrix. Returns the number of non-zero entries of x, which is what it costs."""
+    count = np.uint64(0)
+    for i in range(problem.n):
+        problem.nonzero_rows[count], problem.nonzero_values[count] = i, x[i]
+        count += np.uint64(x[i] != 0)
+    subtract_rows(out, matrix, problem.nonzero_rows, problem.nonzero_values, int(np.int64(count)), len(out))
+    return int(np.int64(count))
+
+
+@inner
+def recompute_residual(problem: Problem, C: float) -> None:
+    """Rid the residual of the rounding that its updates have gathered."""
+    for t in range(0, problem.n, LANES):
+        store(problem.exact, t, spread(problem.exact, 1 / C) * load(problem.sign, t))
+    subtract_product(problem.exact, problem.kernel, problem, problem.beta)
+    for t in range(0, problem.n, LANES):
+        store(problem.residual, t, load(problem.exact, t))
+
+
+@inner
+def is_free(problem: Problem, i: int) -> bool:
+    return bool((problem.low[i] < problem.beta[i]) & (problem.beta[i] < problem.high[i]))
+
+
+@inner
+def intercept(problem: Problem) -> tuple[float, bool]:
+    """LIBSVM's intercept over C, and whether any alpha is at C.
+
+    It is the mean residual of the free variables or, with none, the middle of the range allowed.
+    A variable a rounding error away from a bound counts as on it.
+    """
+    free = free_sum = at_C = spread(problem.beta, 0)
+    top, bottom = spread(problem.beta, -HUGE), spread(problem.beta, HUGE)
+    for t in range(0, problem.n, LANES):
+        beta, residual = load(problem.beta, t), load(problem.residual, t)
+        margin = maximum(beta, 0 - beta) * (1000 * problem.epsilon)
+        can_rise = if_less(beta + margin, load(problem.high, t), 1, 0)
+        can_fall = if_less(load(problem.low, t), beta - margin, 1, 0)
+        free, free_sum = free + can_rise * can_fall, free_sum + can_rise * can_fall * residual
+        top = maximum(top, if_less(can_rise, 1, -HUGE, residual))
+        bottom = minimum(bottom, if_less(can_fall, 1, HUGE, residual))
+        at_C += (1 - can_rise * can_fall) * margin
+    middle = (largest(top) + smallest(bottom)) / scalar(top, 2)
+    return total(free_sum) / total(free) if total(free) else middle, total(at_C) > 0

@@ -1,0 +1,1 @@
+"""Figures and their intervals, from held-out scores and calls. docs/statistics.md has the formulas."""

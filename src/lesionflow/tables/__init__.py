@@ -1,0 +1,1 @@
+"""The result tables: one function for each file, from a finished study."""

@@ -1,0 +1,77 @@
+"""How well each method did."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from lesionflow.recipe import NESTED
+from lesionflow.statistics.estimates import Estimate, over_splits
+from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, auc, confusion, metrics_for, pool
+from lesionflow.statistics.pairs import leave_pair_out
+from lesionflow.tables.study import Run, Study
+
+Rows = Iterator[dict[str, Any]]
+
+
+def estimates(run: Run) -> dict[str, Estimate]:
+    study = run.study
+    found = {name: study.estimate(metric, run.tests) for name, metric in metrics_for(len(study.cohort.classes)).items()}
+    if study.pooled:
+        found["auc_pooled"] = found["auc"]
+        if run.pair_tests:
+            found["auc"] = leave_pair_out(run.pair_tests)
+    elif pooled := [auc(tested) for tested in run.rounds()]:
+        # Rounds test the same patients, so their spread is no interval: it has the width of the folds' one.
+        mean, by_fold = float(np.mean(pooled)), found["auc"]
+        half = max(by_fold.ci_high - by_fold.mean, by_fold.mean - by_fold.ci_low)
+        sd = float(np.std(pooled, ddof=1)) if len(pooled) > 1 else np.nan
+        found["auc_pooled"] = Estimate(mean, sd, *np.clip([mean - half, mean + half], 0, 1))
+    return found
+
+
+def metrics(study: Study) -> Rows:
+    for run in study.runs:
+        for name, estimate in estimates(run).items():
+            yield run.key | {"metric": name} | estimate._asdict()
+
+
+def apparent(study: Study) -> Rows:
+    """Models scored on their own training rows. That is optimistic, so there is no interval."""
+    for run in study.runs:
+        parts = {run.protocol: study.outer} | ({} if run.protocol == NESTED else {"final": study.splits[:1]})
+        for protocol, splits in parts.items():
+            tests = [run.tested(split, split.train) for split in splits]
+            for name, metric in metrics_for(len(study.cohort.classes)).items():
+                estimate = over_splits(metric, tests, 0)._replace(ci_low=np.nan, ci_high=np.nan)
+                yield run.key | {"protocol": protocol, "metric": name} | estimate._asdict()
+
+
+def split_metrics(study: Study) -> Rows:
+    if study.pooled:
+        return
+    for run in study.runs:
+        for split, tested in enumerate(run.tests):
+            values = {name: metric.value(tested) for name, metric in metrics_for(len(study.cohort.classes)).items()}
+            yield run.key | {"split": split} | values
+
+
+def classes(study: Study) -> Rows:
+    """Each class against the rest."""
+    if len(study.cohort.classes) == 2:
+        return
+    for run in study.runs:
+        for label, name in enumerate(study.cohort.classes):
+            tests = [tested.one_against_rest(label) for tested in run.tests]
+            for metric in "sensitivity", "specificity", "ppv", "npv", "auc":
+                estimate = study.estimate((OVERALL | TWO_CLASS)[metric], tests)
+                yield run.key | {"class": name, "metric": metric} | estimate._asdict()
+
+
+def confusion_matrix(study: Study) -> Rows:
+    names = study.cohort.classes
+    for run in study.runs:
+        counts = confusion(pool(run.tests), len(names))
+        for (label, call), count in np.ndenumerate(counts):
+            share = count / counts[label].sum() if counts[label].any() else np.nan
+            yield run.key | {"label": names[label], "predicted": names[call], "count": count, "share": share}

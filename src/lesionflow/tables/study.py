@@ -1,0 +1,97 @@
+"""A finished study, as the tables see it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lesionflow.arrays import Array
+from lesionflow.cohort import Cohort
+from lesionflow.recipe import PROTOCOLS, Method
+from lesionflow.search.outcome import Outcome
+from lesionflow.search.selection import Pick
+from lesionflow.splitting.design import WHOLE, Design, Split
+from lesionflow.statistics.estimates import Estimate, on_one_set, over_splits
+from lesionflow.statistics.metrics import Metric, Tested, pool
+
+
+@dataclass(frozen=True)
+class MethodResults:
+    name: str
+    method: Method
+    picks: dict[str, list[Pick]]  # by split: what its own search chose
+    outcomes: dict[tuple[str, str], Outcome]  # by split and protocol
+    grid: dict[int, Array]  # by search: the whole cohort's score for each cell
+
+
+@dataclass(frozen=True)
+class Study:
+    cohort: Cohort
+    design: Design
+    splits: list[Split]
+    methods: list[MethodResults]
+
+    @cached_property
+    def outer(self) -> list[Split]:
+        return [split for split in self.splits if split.name != WHOLE and not split.is_pair]
+
+    @cached_property
+    def pairs(self) -> list[Split]:
+        return [split for split in self.splits if split.is_pair]
+
+    @cached_property
+    def runs(self) -> list["Run"]:
+        return [Run(self, results, protocol) for results in self.methods for protocol in PROTOCOLS]
+
+    @cached_property
+    def test_to_train(self) -> float:
+        """In patients, which are what is independent."""
+        tested = np.mean([len(np.unique(self.cohort.units[split.test])) for split in self.outer])
+        return float(tested / np.mean([len(np.unique(self.cohort.units[split.train])) for split in self.outer]))
+
+    @property
+    def pooled(self) -> bool:
+        """Whether a test set is too small for figures of its own."""
+        return self.design.scheme == "leave_one_out"
+
+    def estimate(self, metric: Metric, tests: Sequence[Tested]) -> Estimate:
+        if self.pooled:
+            return on_one_set(metric, pool(tests), self.design.seed)
+        return over_splits(metric, tests, self.test_to_train)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One method under one protocol."""
+
+    study: Study
+    results: MethodResults
+    protocol: str
+
+    @property
+    def key(self) -> dict[str, Any]:
+        return {"method": self.results.name, "protocol": self.protocol}
+
+    def outcome(self, split: Split) -> Outcome:
+        return self.results.outcomes[split.name, self.protocol]
+
+    def tested(self, split: Split, rows: Array) -> Tested:
+        cohort, outcome = self.study.cohort, self.outcome(split)
+        return Tested(cohort.labels[rows], outcome.scores[rows], outcome.calls[rows], cohort.units[rows], rows)
+
+    @cached_property
+    def tests(self) -> list[Tested]:
+        return [self.tested(split, split.test) for split in self.study.outer]
+
+    @cached_property
+    def pair_tests(self) -> list[Tested]:
+        return [self.tested(split, split.test) for split in self.study.pairs]
+
+    def rounds(self) -> Iterator[Tested]:
+        """The test sets pooled so that each row is in a pool once. Hold-out splits have no such pools."""
+        design = self.study.design
+        size = design.folds if design.scheme == "kfold" else len(self.tests)
+        if design.scheme != "holdout":
+            yield from (pool(self.tests[start : start + size]) for start in range(0, len(self.tests), size))

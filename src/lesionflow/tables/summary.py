@@ -1,0 +1,33 @@
+"""The short table that ends a run."""
+
+import math
+
+import pandas as pd
+from tabulate import tabulate
+
+from lesionflow.recipe import PROTOCOLS
+
+TWO_CLASS_LINES = ("sensitivity", "specificity", "accuracy", "auc", "auc_pooled")
+MANY_CLASS_LINES = ("balanced_accuracy", "accuracy", "auc", "auc_pooled")
+
+
+def summary(metrics: pd.DataFrame) -> str:
+    cells = {(row["method"], row["metric"], row["protocol"]): _cell(row) for _, row in metrics.iterrows()}
+    names = TWO_CLASS_LINES if "sensitivity" in set(metrics["metric"]) else MANY_CLASS_LINES
+    lines = [
+        [method if name == names[0] else "", name, *(cells[method, name, protocol] for protocol in PROTOCOLS)]
+        for method in metrics["method"].unique()
+        for name in names
+        if (method, name, PROTOCOLS[0]) in cells
+    ]
+    table = tabulate(
+        lines, ["method", "metric", "nested (report this)", "tuned once (optimistic)"], disable_numparse=True
+    )
+    return f"{table}\nmean (SD over splits) [95% interval]\n"
+
+
+def _cell(row: pd.Series) -> str:
+    if math.isnan(row["mean"]):
+        return "undefined"
+    sd = "" if math.isnan(row["sd"]) else f" ({row['sd']:.3f})"
+    return f"{row['mean']:.3f}{sd} [{row['ci_low']:.3f}, {row['ci_high']:.3f}]"

@@ -1,0 +1,42 @@
+"""What the searches found and chose."""
+
+from typing import Any
+
+from lesionflow.recipe import NESTED, Method
+from lesionflow.search.selection import Pick, cell_at
+from lesionflow.splitting.design import WHOLE
+from lesionflow.tables.performance import Rows
+from lesionflow.tables.study import Study
+
+
+def choices(study: Study) -> Rows:
+    """`cv_score` is from the folds that made the choice: the split's own, or the whole cohort's for `tuned_once`."""
+    for run in study.runs:
+        for number, split in enumerate(study.outer):
+            tuned_on = split.name if run.protocol == NESTED else WHOLE
+            cv_score = run.results.outcomes[tuned_on, NESTED].cv_score
+            for pick in run.results.picks[tuned_on]:
+                yield run.key | {"split": number} | setting(run.results.method, pick, cv_score)
+
+
+def grid(study: Study) -> Rows:
+    for results in study.methods:
+        for index, search in enumerate(results.method.searches):
+            alone = results.outcomes[WHOLE, NESTED].cv_score if len(results.picks[WHOLE]) == 1 else None
+            for place, score in enumerate(results.grid.get(index, [alone] * search.size)):
+                yield {"method": results.name} | setting(results.method, Pick(index, cell_at(search, place)), score)
+
+
+def setting(method: Method, pick: Pick, cv_score: float | None) -> dict[str, Any]:
+    """An axis that the classifier lacks is left blank."""
+    search, (k, C, gamma, coef0) = method.searches[pick.search], pick.cell
+    kernel = search.options.get("kernel")
+    return {
+        "k": k,
+        "C": C or None,
+        "gamma": gamma or None,
+        "cv_score": cv_score,
+        "coef0": coef0 if kernel == "sigmoid" else None,
+        "ranking": search.view.ranking,
+        "classifier": f"{kernel}_{search.classifier}" if kernel else search.classifier,
+    }

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from numba import njit
+
+from lesionflow.native import simd
+from lesionflow.native.rows import subtract_rows
+from lesionflow.native.simd import LANES, exp2, if_less, largest, load, maximum, smallest, sqrt, store, total
+
+
+@njit
+def lanewise(x, y, out):
+    a, b = load(x, 0), load(y, 0)
+    store(out, (0, 0), (a + 2 * b - 1) / b)
+    store(out, (1, 0), if_less(a, b, sqrt(b), maximum(a, 1.5)))
+    return largest(a), smallest(a), total(a)
+
+
+@njit
+def powers(x):
+    for t in range(0, len(x), LANES):
+        store(x, t, exp2(load(x, t)))
+
+
+@njit
+def subtract(out, matrix, rows, weights):
+    subtract_rows(out, matrix, rows, weights, len(rows), len(out))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_operations_match_numpy(dtype):
+    x, y = np.random.default_rng(0).uniform(1, 2, (2, LANES)).astype(dtype)
+    out = np.empty((2, LANES), dtype)
+    assert lanewise(x, y, out) == pytest.approx((x.max(), x.min(), x.sum()), rel=1e-6)
+    np.testing.assert_allclose(out, [(x + 2 * y - 1) / y, np.where(x < y, np.sqrt(y), np.maximum(x, 1.5))], rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_exp2_is_exact_to_rounding_and_flushes(dtype):
+    x = np.linspace(-39, 0, 100 * LANES).astype(dtype)
+    expected = np.exp2(x.astype(float))
+    x[:2], expected[:2] = (-np.inf, -1e30), 0
+    powers(x)
+    np.testing.assert_allclose(x, expected, rtol=3 * np.finfo(dtype).eps)
+    assert x[-1] == 1
+
+
+def test_subtract_rows_at_every_width_and_count():
+    random = np.random.default_rng(0)
+    for vectors in range(1, 14):
+        for count in range(9):
+            matrix, out = random.normal(size=(9, vectors * LANES)), random.normal(size=vectors * LANES)
+            rows, weights = random.permutation(9)[:count], random.normal(size=count)
+            expected = out - weights @ matrix[rows]
+            subtract(out, matrix, rows, weights)
+            np.testing.assert_allclose(out, expected, atol=1e-12)
+
+
+def test_aligned_starts_on_a_cache_line():
+    assert all(simd.aligned((3, size), np.float32).ctypes.data % 64 == 0 for size in range(1, 20))
