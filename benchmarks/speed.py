@@ -67,9 +67,7 @@ def report_agreement(ours: Array, theirs: Array, two_classes: bool) -> None:
     print(f"Calls that differ from LIBSVM's: {differ.sum():,} of {differ.size:,} ({differ.mean():.4%})")
     if two_classes:
         clear = np.abs(theirs) > CLEAR
-        print(
-            f"  where its score exceeds {CLEAR}: {differ[clear].sum():,} of {clear.sum():,} ({differ[clear].mean():.4%})"
-        )
+        print(f"  of scores beyond {CLEAR}: {differ[clear].sum():,} of {clear.sum():,} ({differ[clear].mean():.4%})")
 
 
 def compare(config_file: Path, options: argparse.Namespace) -> None:
@@ -99,9 +97,7 @@ def compare(config_file: Path, options: argparse.Namespace) -> None:
     fits = first.record["fits_by_stage"]["search_grid"]
     print(f"{len(cohort.ids)} rows x {len(cohort.feature_names)} features, {fits:,} search fits, on {processor()}")
     for cores, cost in costs.items():
-        print(
-            f"whole command, {cores} core(s): {cost.cpu:.1f} CPU s, {cost.wall:.1f} s, largest process {cost.peak_mb:.0f} MB"
-        )
+        print(f"command, {cores} core(s): {cost.cpu:.1f} CPU s, {cost.wall:.1f} s, largest job {cost.peak_mb:.0f} MB")
     print(f"  CPU seconds by stage: {first.record['seconds']}; fits at the cap: {first.record['fits_capped']}")
     for name, samples in seconds.items():
         if samples:

@@ -8,6 +8,7 @@ from lesionflow.config.data import DataConfig
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.presets import DEFAULT_METHODS
 from lesionflow.config.section import FileName, Section
+from lesionflow.config.spectra import SpectraConfig
 from lesionflow.splitting.design import Design
 
 DEFAULT_REPEATS = {"holdout": 100, "kfold": 10, "leave_one_out": 1}
@@ -40,6 +41,7 @@ class StudyConfig(Section):
     """Results go to results/<study>/. Defaults to the config file's name."""
     seed: int = Field(default=0, ge=0)
     data: DataConfig
+    spectra: SpectraConfig = SpectraConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
     methods: list[MethodConfig] = Field(
         default=[MethodConfig.model_validate(name) for name in DEFAULT_METHODS], min_length=1

@@ -38,10 +38,13 @@ class FittingPlanner:
         self.survey, self.ledger, self.design = survey, ledger, config.design()
         cohort, libraries = survey.cohort, [versions()[name] for name in NUMERIC_LIBRARIES]
         self.data_bytes = 8 * len(cohort.ids) * len(cohort.feature_names)
+        steps = config.spectra.model_dump(mode="json", exclude_none=True)
+        prepared = [steps, source_digest("spectra"), versions()] if steps else None
         self.features, _ = ledger.single(
             "load_features",
-            digest(survey.key),
+            digest(survey.key, prepared),
             lambda: {
+                "settings": {"spectra": steps},
                 "inputs": {"cohort": [survey.path]},
                 "memory_mb": self.memory_mb(0),
                 "seconds": 0.2 + self.data_bytes / 3e8,
@@ -56,7 +59,7 @@ class FittingPlanner:
         self.rows = round(sum(self.shape["train_rows"]) / len(self.names))
         self.folds: int = max(self.shape["inner_folds"])
         self.folds_of = dict(zip(self.names, self.shape["inner_folds"], strict=True))
-        self.basis = digest(survey.fitting_digest, asdict(self.design.without_counts()), sites, libraries)
+        self.basis = digest(survey.fitting_digest, prepared, asdict(self.design.without_counts()), sites, libraries)
 
     def memory_mb(self, working_bytes: float) -> int:
         return BASE_MEMORY_MB + round((5 * self.data_bytes + working_bytes) / 2**20)

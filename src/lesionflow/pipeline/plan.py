@@ -47,7 +47,7 @@ def plan_study(
     if until == "aggregate":  # tables are only of use where they can be seen
         config = config.model_copy(update={"report": False})
     until = "publish" if until in ("aggregate", "report") else until
-    found = survey(config.data, config.annotations())
+    found = survey(config)
     redo = frozenset(STAGES[STAGES.index(redo_from) :] if redo_from else ())
     while True:
         plan = _plan(config, found, Ledger(pacing, run, redo), until)

@@ -9,6 +9,7 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.cohort import Cohort
 from lesionflow.config.data import DataConfig
+from lesionflow.config.study import StudyConfig
 from lesionflow.errors import InputError
 from lesionflow.features.scaling import varies
 from lesionflow.files import digest, file_digest, source_digest
@@ -45,7 +46,8 @@ class Survey:
     inputs: dict[str, str]  # the SHA-256 of each file read
 
 
-def survey(data: DataConfig, annotations: list[str]) -> Survey:
+def survey(config: StudyConfig) -> Survey:
+    data, annotations = config.data, config.annotations()
     inputs = _hash_inputs(data)
     key = digest(inputs, data.model_dump(mode="json"), annotations, source_digest(*READING_SOURCE), versions())
     pack = Pack(pack_path(PARSED, key, "cohort", "0"))

@@ -114,7 +114,8 @@ def _with_inner_folds(name: str, test: Array, design: Design, cohort: Cohort, ra
     if counts.min() < 2:
         where = "the cohort" if name == WHOLE else f"the training part of split {name}"
         if design.scheme == "hold_out_by" and test.any():
-            where = f"the cohort without {design.hold_out_by} {cohort.annotations[str(design.hold_out_by)][test.argmax()]!r}"
+            site = cohort.annotations[str(design.hold_out_by)][test.argmax()]
+            where = f"the cohort without {design.hold_out_by} {site!r}"
         raise _too_small(cohort, int(counts.argmin()), f"{where} has {counts.min()} of it, and tuning needs 2")
     folds = np.where(test, TEST, UNUSED).astype(np.int16)
     shares, held = np.ones(min(design.inner_folds, counts.min())), classes_by_unit(units, labels)
