@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit
 from sklearn import metrics as peer
 
 from lesionflow.statistics import metrics
@@ -13,7 +14,9 @@ METRICS = metrics.metrics_for(2)
 def scored(seed, rows=40, shift=1.0):
     labels = np.arange(rows) % 2
     scores = (np.random.default_rng(seed).normal(size=rows) + shift * (labels - 0.5)).round(1)
-    return metrics.Tested(labels, scores[:, None], (scores > 0) * 1, np.arange(rows), np.arange(rows))
+    return metrics.Tested(
+        labels, scores[:, None], (scores > 0) * 1, np.arange(rows), np.arange(rows), expit(scores)[:, None]
+    )
 
 
 def test_metrics_equal_scikit_learns():

@@ -37,6 +37,12 @@ class MethodConfig(Section):
     """Names or patterns of the features that this method may use. Default: all."""
     always: Names | None = None
     """Names or patterns of features that bypass the ranking and are always used."""
+    scaling: Literal["standard", "robust"] | None = None
+    """`robust` softens heavy tails before standardising."""
+    harmonise_by: str | None = None
+    """The column that names the site or scanner, whose effect ComBat removes. It is no feature."""
+    max_correlation: float | None = Field(default=None, gt=0, lt=1)
+    """Drop each feature that correlates more than this with one kept before it."""
     ranking: Annotated[str, _one_of(RANKINGS), Field(json_schema_extra={"enum": [*RANKINGS]})] | None = None
     k: CountAxis | None = None
     """How many of the ranked columns to keep. Cut to the number there are."""

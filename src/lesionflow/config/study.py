@@ -1,18 +1,22 @@
 """The whole config."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from lesionflow.config.data import DataConfig
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.presets import DEFAULT_METHODS
-from lesionflow.config.section import FileName, Section
+from lesionflow.config.section import FileName, Names, Section
 from lesionflow.config.spectra import SpectraConfig
 from lesionflow.splitting.design import Design
 
 DEFAULT_REPEATS = {"holdout": 100, "kfold": 10, "leave_one_out": 1}
 SCHEME_KEYS = {"holdout": {"repeats", "test_fraction"}, "kfold": {"repeats", "folds"}, "leave_one_out": {"pairs"}}
+
+
+class RequiredSensitivity(Section):
+    sensitivity: float = Field(gt=0, le=1)
 
 
 class EvaluationConfig(Section):
@@ -27,6 +31,26 @@ class EvaluationConfig(Section):
     """How many pairs the leave-pair-out AUC of `leave_one_out` is taken over."""
     inner_folds: int = Field(default=10, ge=2, le=1000)
     """Folds for tuning. Lowered to the number of training patients in the smallest class."""
+    hold_out_by: str | None = None
+    """Leave out one value of this column at a time, such as a site, in place of the scheme. It is no feature."""
+    subgroups: Names = Field(default=[])
+    """Columns to break the results down by."""
+    permutations: int = Field(default=0, ge=0, le=100_000)
+    """How many times to shuffle the labels and redo the whole nested procedure."""
+    permutation_splits: int = Field(default=5, ge=1, le=1000)
+    """Splits for each permutation."""
+    operating_point: Literal["classifier", "youden"] | RequiredSensitivity = "classifier"
+    """Where a score becomes a positive call. Any but the classifier's own cut-off is learnt on training rows."""
+
+    @field_validator("operating_point", mode="before")
+    @classmethod
+    def _known_operating_point(cls, value: Any) -> Any:
+        """pydantic would speak of one side of the union only."""
+        if isinstance(value, dict):
+            return RequiredSensitivity.model_validate(value)
+        if value not in ("classifier", "youden"):
+            raise ValueError(f"should be classifier, youden or {{sensitivity: 0.9}}, not {value!r}.")
+        return value
 
 
 class ExecutionConfig(Section):
@@ -61,10 +85,22 @@ class StudyConfig(Section):
     def design(self) -> Design:
         """Keys that the scheme does not read are left out, so that they cannot cause a rerun."""
         evaluation = self.evaluation
+        if evaluation.hold_out_by:
+            return Design(
+                "hold_out_by", self.seed, 1, inner_folds=evaluation.inner_folds, hold_out_by=evaluation.hold_out_by
+            )
         keys = evaluation.model_dump(include=SCHEME_KEYS[evaluation.scheme], exclude_none=True)
         keys.setdefault("repeats", DEFAULT_REPEATS[evaluation.scheme])
         return Design(evaluation.scheme, self.seed, inner_folds=evaluation.inner_folds, **keys)
 
     def annotations(self) -> list[str]:
         """The columns that are read as text beside the features."""
-        return []
+        return list(dict.fromkeys([*self.subgroups(), *self.not_features()]))
+
+    def subgroups(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.evaluation.hold_out_by, *self.evaluation.subgroups])))
+
+    def not_features(self) -> list[str]:
+        """The columns that name sites."""
+        sites = [self.evaluation.hold_out_by, *(method.harmonise_by for method in self.methods)]
+        return list(dict.fromkeys(filter(None, sites)))

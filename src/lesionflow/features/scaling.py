@@ -1,4 +1,4 @@
-"""The steps that treat each column on its own: filling gaps, harmonising sites and scaling.
+"""The steps that treat each column on its own: filling gaps, scaling, and harmonising sites.
 
 What they learn is a dict of arrays whose last axis is the column, so that columns can be dropped from it.
 """
@@ -9,6 +9,7 @@ from lesionflow.arrays import Array, Arrays
 
 FARTHEST = 1e6  # standard deviations: keeps a wild test value finite in float32
 ROUNDING = 8 * np.finfo(float).eps  # a column that varies by less than this share of its size is constant
+NORMAL_QUARTILES = 1.349  # their distance, in standard deviations
 
 
 def varies(train: Array) -> Array:
@@ -32,17 +33,46 @@ def fill(rows: Array, medians: Array) -> Array:
     return np.where(gaps, medians, rows) if gaps.any() else rows
 
 
-def fit_standard(train: Array) -> Arrays:
+def fit_standard(train: Array) -> Array:
     """The mean and population SD, taken in units of a power of two so that no square under- or overflows."""
     unit = np.ldexp(1.0, np.frexp(np.maximum(train.max(axis=0), -train.min(axis=0)))[1] - 1)
     scaled = train / unit
     centre = scaled.mean(axis=0)
     scaled -= centre
-    return {"centre": centre * unit, "scale": np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(train)) * unit}
+    return np.array([centre * unit, np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(train)) * unit])
 
 
-def standardise(rows: Array, learnt: Arrays) -> Array:
+def fit_robust(train: Array) -> Array:
+    """The median, and the SD that the quartiles imply; the plain SD where over half the values are equal."""
+    ordered = np.sort(train, axis=0)
+    middle, quarter = len(train) // 2, (len(train) - 1) // 4
+    spread, plain = (ordered[-1 - quarter] - ordered[quarter]) / NORMAL_QUARTILES, fit_standard(train)[1]
+    return np.array([ordered[middle] / 2 + ordered[-1 - middle] / 2, np.where(spread > 1e-3 * plain, spread, plain)])
+
+
+def standardise(rows: Array, centre_and_scale: Array) -> Array:
     with np.errstate(over="ignore"):
-        scaled = rows - learnt["centre"]
-        scaled /= learnt["scale"]
-    return np.clip(scaled, -FARTHEST, FARTHEST, out=scaled)
+        scaled = rows - centre_and_scale[0]
+        scaled /= centre_and_scale[1]
+    return np.asarray(np.clip(scaled, -FARTHEST, FARTHEST, out=scaled))
+
+
+def soften(rows: Array, centre_and_scale: Array) -> Array:
+    """Linear near the median and logarithmic in the tails."""
+    return np.arcsinh(standardise(rows, centre_and_scale))
+
+
+def prepare(rows: Array, learnt: Arrays, site: Array | None) -> Array:
+    """Apply the steps that were learnt, in their order."""
+    rows = fill(rows, learnt["median"])
+    if "robust" in learnt:
+        rows = soften(rows, learnt["robust"])
+    if "site_shift" in learnt:
+        rows = harmonise(rows, learnt, site)
+    return standardise(rows, learnt["standard"])
+
+
+def harmonise(rows: Array, learnt: Arrays, site: Array | None) -> Array:
+    """`site` numbers each row's site; -1 is one that was not seen."""
+    rows = standardise(rows, learnt["before_sites"])
+    return np.asarray((rows - learnt["site_shift"][site]) / learnt["site_stretch"][site])

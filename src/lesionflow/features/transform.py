@@ -1,6 +1,6 @@
 """A view, fitted on training rows: it turns raw features into a classifier's columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from lesionflow.arrays import Array, Arrays
 from lesionflow.cohort import Cohort
 from lesionflow.features import scaling
+from lesionflow.features.combat import fit_combat
+from lesionflow.features.correlation import uncorrelated
 from lesionflow.features.rankings import RANKINGS
 from lesionflow.linear_algebra import multiply_in_blocks
 from lesionflow.recipe import View, matches
@@ -17,38 +19,64 @@ from lesionflow.recipe import View, matches
 class Transform:
     columns: Array  # the features it reads; the first `bypassed` skip the ranking
     bypassed: int
-    learnt: Arrays  # by `scaling`, for those columns
-    axes: Array | None  # (ranked columns, components)
-    variance_shares: Array | None
+    learnt: Arrays = field(default_factory=dict)  # by `scaling`, for those columns
+    sites: list[str] = field(default_factory=list)  # those that harmonising has seen
+    axes: Array | None = None  # (ranked columns, components)
+    variance_shares: Array | None = None
 
     def apply(self, features: Array, sites: Array | None = None) -> Array:
         """(rows, bypassed + ranked columns), in float32. Each row's result depends on that row alone."""
-        rows = scaling.standardise(
-            scaling.fill(features.take(self.columns, axis=1), self.learnt["median"]), self.learnt
-        )
+        numbers = {name: number for number, name in enumerate(self.sites)}
+        site = None if sites is None else np.array([numbers.get(name, -1) for name in sites], int)
+        rows = scaling.prepare(features.take(self.columns, axis=1), self.learnt, site)
         if self.axes is not None:
             rows = np.hstack([rows[:, : self.bypassed], multiply_in_blocks(rows[:, self.bypassed :], self.axes)])
         return rows.astype(np.float32)
+
+    def keeping(self, places: Array) -> "Transform":
+        """With only these of its columns, the bypassed ones still first."""
+        learnt = {name: value[..., places] for name, value in self.learnt.items()}
+        return replace(self, columns=self.columns[places], bypassed=int((places < self.bypassed).sum()), learnt=learnt)
 
 
 def fit_transform(view: View, cohort: Cohort, rows: Array, depth: int, gaps_expected: bool) -> Transform:
     """Fit on `rows`, ranking `depth` columns. Without `gaps_expected`, no row it is applied to may have a new gap."""
     always, ranked = named_columns(view, cohort.feature_names)
-    columns = np.concatenate([always, ranked])
-    train = cohort.features[rows].take(columns, axis=1)
-    varying = scaling.varies(train)
-    if not varying.all():
-        columns, train = columns[varying], train.compress(varying, axis=1)
-    bypassed = int(varying[: len(always)].sum())
-    learnt = {"median": scaling.fit_filling(train, gaps_expected)}
-    train = scaling.fill(train, learnt["median"])
-    learnt |= scaling.fit_standard(train)
-    train = scaling.standardise(train, learnt)
-    if train.shape[1] == bypassed:
-        return Transform(columns, bypassed, learnt, None, None)
-    order, axes, shares = RANKINGS[view.ranking](train[:, bypassed:], cohort.labels[rows], depth)
-    kept = slice(None) if order is None else np.concatenate([np.arange(bypassed), bypassed + order])
-    return Transform(columns[kept], bypassed, {name: value[..., kept] for name, value in learnt.items()}, axes, shares)
+    transform = Transform(np.concatenate([always, ranked]), len(always))
+    train = cohort.features[rows].take(transform.columns, axis=1)
+    transform, train = _keep(transform, train, np.flatnonzero(scaling.varies(train)))
+    transform.learnt["median"] = scaling.fit_filling(train, gaps_expected)
+    train = scaling.fill(train, transform.learnt["median"])
+    if view.scaling == "robust":
+        transform.learnt["robust"] = scaling.fit_robust(train)
+        train = scaling.soften(train, transform.learnt["robust"])
+    if view.harmonise_by is not None:
+        transform, train = _harmonise(transform, train, np.array(cohort.annotations[view.harmonise_by])[rows], cohort)
+    transform.learnt["standard"] = scaling.fit_standard(train)
+    train = scaling.standardise(train, transform.learnt["standard"])
+    if view.max_correlation is not None:
+        transform, train = _keep(transform, train, uncorrelated(train, view.max_correlation, transform.bypassed))
+    if train.shape[1] == transform.bypassed:
+        return transform
+    order, axes, shares = RANKINGS[view.ranking](train[:, transform.bypassed :], cohort.labels[rows], depth)
+    if order is None:
+        return replace(transform, axes=axes, variance_shares=shares)
+    return transform.keeping(np.concatenate([np.arange(transform.bypassed), transform.bypassed + order]))
+
+
+def _keep(transform: Transform, train: Array, places: Array) -> tuple[Transform, Array]:
+    return (transform, train) if len(places) == train.shape[1] else (transform.keeping(places), train.take(places, 1))
+
+
+def _harmonise(transform: Transform, train: Array, sites: Array, cohort: Cohort) -> tuple[Transform, Array]:
+    names, site = np.unique(sites, return_inverse=True)
+    measured = np.array([cohort.feature_names[column] not in cohort.categories for column in transform.columns], bool)
+    learnt = {"before_sites": scaling.fit_standard(train)}
+    standard = scaling.standardise(train, learnt["before_sites"])
+    learnt["site_shift"], learnt["site_stretch"] = fit_combat(standard, site, measured)
+    train = scaling.harmonise(train, learnt, site)
+    transform = replace(transform, learnt=transform.learnt | learnt, sites=names.tolist())
+    return _keep(transform, train, np.flatnonzero(np.ptp(train, axis=0) > 1e-5))  # what was only the site is gone
 
 
 def named_columns(view: View, feature_names: list[str]) -> tuple[Array, Array]:
@@ -61,8 +89,6 @@ def named_columns(view: View, feature_names: list[str]) -> tuple[Array, Array]:
 @lru_cache(maxsize=8)
 def _matching(always: tuple[str, ...], features: tuple[str, ...], names: tuple[str, ...]) -> tuple[Array, Array]:
     def among(patterns: tuple[str, ...]) -> Array:  # an indicator "sex=F" goes by its column's name too
-        return np.array(
-            [matches(name, patterns) or matches(name.rpartition("=")[0] or name, patterns) for name in names]
-        )
+        return np.array([matches(name, patterns) or matches(name.partition("=")[0], patterns) for name in names])
 
     return np.flatnonzero(among(always)), np.flatnonzero(among(features) & ~among(always))

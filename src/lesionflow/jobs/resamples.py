@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from lesionflow.features.folds import Folds
 from lesionflow.jobs.job import Output
+from lesionflow.model.encoding import encode
+from lesionflow.model.fitting import keep_predictor
 from lesionflow.recipe import Method
 from lesionflow.search.resample import both_protocols
 from lesionflow.search.selection import Pick
+from lesionflow.splitting.design import WHOLE
 
 
 def resample_splits(output: Output, method: Method, picks: dict[str, list[Pick]], splits: Iterator[Folds]) -> None:
@@ -18,4 +21,6 @@ def resample_splits(output: Output, method: Method, picks: dict[str, list[Pick]]
         output.add(f"{name}/calls", [outcome.calls for outcome in outcomes.values()])
         output.header["outcomes"][name] = {key: (o.cv_score, o.features.tolist()) for key, o in outcomes.items()}
         output.header["capped"][name] = resampler.capped
+        if name == WHOLE:
+            output.add_files({"predictor": encode(keep_predictor(resampler, picks[WHOLE]).to_values())})
         output.fits += resampler.fits

@@ -1,28 +1,46 @@
 """The tables pack: every method's packs, gathered into the files of the study's folder."""
 
+from typing import Any
+
 import numpy as np
 
 from lesionflow.jobs.cohorts import read_cohort, read_splits
 from lesionflow.jobs.job import Job, Output
 from lesionflow.jobs.packs import Pack
 from lesionflow.jobs.selections import read_grid, read_picks
+from lesionflow.model.encoding import decode
+from lesionflow.model.predictor import Predictor
 from lesionflow.recipe import Method
 from lesionflow.search.outcome import Outcome
-from lesionflow.splitting.design import Design
+from lesionflow.splitting.design import WHOLE, Design
 from lesionflow.tables.catalogue import result_files
 from lesionflow.tables.study import MethodResults, Study
 
+PACK_KINDS = ("selections", "resamples", "nulls")
+
 
 def read_study(job: Job) -> Study:
-    splits = read_splits(job.pack("splits"))
-    methods = []
-    for entry in job.settings["methods"]:
-        method, selections = Method.from_json(entry["method"]), list(map(Pack, entry["selections"]))
-        outcomes = _read_outcomes(list(map(Pack, entry["resamples"])))
-        methods.append(
-            MethodResults(entry["name"], method, read_picks(selections), outcomes, read_grid(method, selections))
-        )
-    return Study(read_cohort(job.pack("features")), Design(**job.settings["design"]), splits, methods)
+    cohort, splits, settings = read_cohort(job.pack("features")), read_splits(job.pack("splits")), job.settings
+    methods = [_read_method(entry) for entry in settings["methods"]]
+    return Study(
+        cohort, Design(**settings["design"]), splits, methods, settings["operating_point"], settings["subgroups"]
+    )
+
+
+def _read_method(entry: dict[str, Any]) -> MethodResults:
+    method = Method.from_json(entry["method"])
+    selections, resamples, nulls = ([Pack(path) for path in entry[kind]] for kind in PACK_KINDS)
+    final = next(pack for pack in resamples if WHOLE in pack.header["splits"])
+    statistics = {shuffle: value for pack in nulls for shuffle, value in pack.header["statistics"].items()}
+    return MethodResults(
+        name=entry["name"],
+        method=method,
+        picks=read_picks(selections),
+        outcomes=_read_outcomes(resamples),
+        grid=read_grid(method, selections),
+        predictor=Predictor.from_values(decode(final.files()["predictor"])),
+        shuffles=[statistics[shuffle] for shuffle in entry["shuffles"]],
+    )
 
 
 def write_results(output: Output, study: Study, job: Job) -> None:
@@ -40,10 +58,11 @@ def _read_outcomes(packs: list[Pack]) -> dict[tuple[str, str], Outcome]:
     return outcomes
 
 
-def _capped(entry: dict[str, list[str]], study: Study) -> int:
+def _capped(entry: dict[str, Any], study: Study) -> int:
     """A pack may hold splits that the study no longer has."""
     total = 0
-    for stage in "selections", "resamples":
-        counts = {split: count for path in entry[stage] for split, count in Pack(path).header["capped"].items()}
-        total += sum(counts[split.name] for split in study.splits)
+    for kind in PACK_KINDS:
+        counts = {split: count for path in entry[kind] for split, count in Pack(path).header["capped"].items()}
+        names = entry["shuffles"] if kind == "nulls" else [split.name for split in study.splits]
+        total += sum(counts[name] for name in names)
     return total

@@ -15,17 +15,23 @@ from lesionflow.pipeline.ledger import Holders, Ledger, Wanted, holding
 from lesionflow.pipeline.survey import Survey, versions
 from lesionflow.recipe import Method, Point, Search, View
 from lesionflow.splitting.design import WHOLE, draw_splits
+from lesionflow.splitting.shuffling import null_design
 
 SPLITTING_SOURCE = ("splitting", "cohort", "jobs/cohorts", "jobs/packs")
 RANKING_SOURCE = (*SPLITTING_SOURCE, "features", "linear_algebra", "recipe", "jobs/rankings")
 FITTING_SOURCE = (
     *RANKING_SOURCE,
     *store.COMPILED_SOURCE,
+    "calibration",
+    "model/encoding",
+    "model/fitting",
+    "model/predictor",
     "search",
     "jobs/searches",
     "jobs/selections",
     "jobs/resamples",
 )
+SHUFFLING_SOURCE = ("statistics/permutation", "statistics/metrics", "jobs/permutations")
 NUMERIC_LIBRARIES = ("numpy", "numba", "scipy")
 BASE_MEMORY_MB = 400
 COMPILE_SECONDS = 25.0
@@ -92,6 +98,26 @@ class FittingPlanner:
         wanted = Wanted(self.names, lambda _: 2 * self.resample_seconds(method))
         return selections, self.ledger.cover("run_resamples", key, wanted, resample_job)
 
+    def plan_shuffles(self, method: Method, shuffles: list[str], splits: int) -> Holders:
+        """Each shuffle is a small study of its own, of which only the statistic is kept."""
+        design = null_design(self.design, splits)
+        count = (
+            len(self.names) - 1
+            if design.hold_out_by
+            else design.repeats * (design.folds if design.scheme == "kfold" else 1)
+        )
+        searches = [method.searches[index] for index in method.contested]
+        seconds = sum(self.point_seconds(search, point) for search in searches for point in search.points)
+        seconds += self.resample_seconds(method)
+        seconds += (self.folds + 1) * sum(map(self.view_seconds, {search.view for search in method.searches}))
+        spec = {
+            "settings": {"method": asdict(method), "null_design": asdict(design)},
+            "inputs": self.fit_inputs([], []) | {"selections": []},
+            "memory_mb": self.fit_memory_mb(*method.searches),
+        }
+        key = digest(self.method_key(method), asdict(design), source_digest(*SHUFFLING_SOURCE))
+        return self.ledger.cover("run_resamples", key, Wanted(shuffles, lambda _: count * seconds), lambda *_: spec)
+
     def fit_inputs(self, rankings: list[Holders], splits: list[str]) -> dict[str, list[str]]:
         ranked = [path for holders in rankings if holders for path in holding(holders, splits)]
         return {
@@ -143,7 +169,8 @@ class FittingPlanner:
 
     def _view_key(self, view: View) -> str:
         sites = self.survey.cohort.annotations.get(view.harmonise_by or "")
-        return digest(self.basis, asdict(view), sites, source_digest(*RANKING_SOURCE))
+        harmonised = sites and (sites, list(self.survey.cohort.categories))
+        return digest(self.basis, asdict(view), harmonised, source_digest(*RANKING_SOURCE))
 
     def _rank(self, search: Search) -> Holders:
         """Without a ranking there is nothing worth storing: each job scales the columns itself."""

@@ -7,17 +7,17 @@ from typing import Any
 
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
-from lesionflow.files import digest, source_digest
+from lesionflow.files import digest
 from lesionflow.jobs.job import Job
 from lesionflow.jobs.packs import Pack
 from lesionflow.jobs.publishing import is_published
+from lesionflow.pipeline.checks import check_study, study_notes
 from lesionflow.pipeline.fitting import FittingPlanner
 from lesionflow.pipeline.layout import RESULTS, STAGES
-from lesionflow.pipeline.ledger import Ledger, Pacing, holding
+from lesionflow.pipeline.ledger import Ledger, Pacing
+from lesionflow.pipeline.results import plan_tables
 from lesionflow.pipeline.survey import Survey, survey, versions
-from lesionflow.recipe import Method
 
-TABLES_SOURCE = ("statistics", "tables", "csv_writer", "jobs/results")
 FITTING_STAGES = ("rank_features", "search_grid", "run_resamples")
 
 
@@ -48,6 +48,7 @@ def plan_study(
         config = config.model_copy(update={"report": False})
     until = "publish" if until in ("aggregate", "report") else until
     found = survey(config)
+    check_study(config, found.cohort)
     redo = frozenset(STAGES[STAGES.index(redo_from) :] if redo_from else ())
     while True:
         plan = _plan(config, found, Ledger(pacing, run, redo), until)
@@ -62,8 +63,8 @@ def plan_study(
 def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Plan:
     fitting = FittingPlanner(config, found, ledger)
     methods = {m.name: bind(m.name, m.resolve(), found.cohort.feature_names, found.varying) for m in config.methods}
-    tables_key, tables = _plan_tables(fitting, methods)
-    notes = found.cohort.notes + _notes(config, fitting)
+    tables_key, tables = plan_tables(config, fitting, methods)
+    notes = found.cohort.notes + study_notes(config, fitting.shape["inner_folds"])
     record = {
         "config": _resolved(config, fitting),
         "methods": {name: asdict(method) for name, method in methods.items()},
@@ -100,25 +101,6 @@ def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Pla
     )
 
 
-def _plan_tables(fitting: FittingPlanner, methods: dict[str, Method]) -> tuple[str, str]:
-    """The key of the tables, and their pack."""
-    entries: list[dict[str, Any]] = []
-    for name, method in methods.items():
-        selections, resamples = (holding(holders, fitting.names) for holders in fitting.plan_method(method))
-        entries.append({"name": name, "method": asdict(method), "selections": selections, "resamples": resamples})
-    inputs = {"features": [fitting.features], "splits": [fitting.splits]}
-    inputs |= {kind: [path for entry in entries for path in entry[kind]] for kind in ("selections", "resamples")}
-    settings = {"design": asdict(fitting.design)}
-    method_keys = [(name, fitting.method_key(method)) for name, method in methods.items()]
-    key = digest(fitting.survey.key, settings, method_keys, source_digest(*TABLES_SOURCE))
-    cohort = fitting.survey.cohort
-    scores = len(methods) * len(fitting.names) * len(cohort.ids) * len(cohort.classes)
-    spec = {"settings": settings | {"methods": entries}, "inputs": inputs, "seconds": 1 + 5e-6 * scores}
-    return key, fitting.ledger.single("aggregate", key, lambda: spec | {"memory_mb": fitting.memory_mb(400 * scores)})[
-        0
-    ]
-
-
 def _leading_to(last: str, jobs: dict[str, Job]) -> dict[str, Job]:
     """A pack that is missing is made again only if something that is missing needs it."""
     needed = {last}
@@ -133,12 +115,3 @@ def _resolved(config: StudyConfig, fitting: FittingPlanner) -> dict[str, Any]:
     values = config.model_dump(mode="json", exclude={"execution"}, exclude_none=True)
     values["evaluation"]["repeats"] = fitting.design.repeats
     return values
-
-
-def _notes(config: StudyConfig, fitting: FittingPlanner) -> list[str]:
-    least, asked = min(fitting.shape["inner_folds"]), config.evaluation.inner_folds
-    if least == asked:
-        return []
-    return [
-        f"Inner folds were lowered from {asked} to {least} where the smallest class has only {least} training patients."
-    ]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lesionflow.arrays import Array, Arrays
-from lesionflow.classifiers import classifier_of
+from lesionflow.classifiers import calls_of, classifier_of
 from lesionflow.features.folds import OUTER, Folds
 from lesionflow.recipe import NESTED, TUNED_ONCE, TUNING_METRICS, Method
 from lesionflow.search.blending import Blend, fit_blend
@@ -45,12 +45,16 @@ class Resampler:
     def outcome(self, picks: Sequence[Pick]) -> Outcome:
         members, blend = [self.members[pick] for pick in picks], self.blend(picks)
         scores, inner = blend.scores([m.scores for m in members]), blend.scores([m.inner for m in members])
-        tally = Tally()
+        classifiers, tally = [classifier_of(self.method.searches[pick.search]) for pick in picks], Tally()
         for _, rows in self.folds.split.inner:
-            tally.add(inner[None, rows], blend.call(inner[None, rows]), self.folds.cohort.labels[rows])
+            tally.add(inner[None, rows], calls_of(classifiers, inner[None, rows]), self.folds.cohort.labels[rows])
         cv_score = float(tally.means()[TUNING_METRICS.index(self.method.metric), 0])
         return Outcome(
-            scores, blend.call(scores), inner, cv_score, np.unique(np.concatenate([m.features for m in members]))
+            scores,
+            calls_of(classifiers, scores),
+            inner,
+            cv_score,
+            np.unique(np.concatenate([m.features for m in members])),
         )
 
     def _fit_search(self, index: int, picks: list[Pick]) -> None:

@@ -9,6 +9,8 @@ import numpy as np
 from lesionflow.statistics.intervals import Interval, bootstrap_rows, corrected_error, student, wilson
 from lesionflow.statistics.metrics import Metric, Tested
 
+REFITTING_INFLATION = 1.0
+
 
 class Estimate(NamedTuple):
     mean: float = math.nan

@@ -15,13 +15,16 @@ class Tested(NamedTuple):
     calls: Array
     units: Array
     rows: Array  # in the cohort
+    probabilities: Array  # (rows, outputs)
 
     def take(self, which: Array) -> "Tested":
         return Tested(*(values[which] for values in self))
 
     def one_against_rest(self, label: int) -> "Tested":
-        scores = self.scores[:, [label]] if self.scores.shape[1] > 1 else self.scores * (2 * label - 1)
-        return self._replace(labels=(self.labels == label) * 1, scores=scores, calls=(self.calls == label) * 1)
+        """With two classes, `label` is 1."""
+        output = [label if self.scores.shape[1] > 1 else 0]
+        labels, calls = (self.labels == label) * 1, (self.calls == label) * 1
+        return Tested(labels, self.scores[:, output], calls, self.units, self.rows, self.probabilities[:, output])
 
 
 def pool(tests: Sequence[Tested]) -> Tested:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from lesionflow.arrays import Array
 from lesionflow.splitting.design import TEST, UNUSED
 from lesionflow.statistics.metrics import Tested, pool
 from lesionflow.tables.study import Run, Study
@@ -43,22 +44,26 @@ def left_out(study: Study) -> pd.DataFrame:
     return pd.DataFrame(study.cohort.left_out, columns=["kind", "name", "reason"])
 
 
+def prediction_columns(classes: Sequence[str], scores: Array, calls: Array, probabilities: Array) -> dict[str, Array]:
+    """With more than two classes, `score` and `probability` are the predicted class's, and each class has its own."""
+    shown = np.arange(len(calls)), calls * (len(classes) > 2)
+    columns = {"predicted": _names(classes, calls), "score": scores[shown], "probability": probabilities[shown]}
+    for kind, values in (("score", scores), ("probability", probabilities)) if len(classes) > 2 else ():
+        columns |= {f"{kind}_{name}": column for name, column in zip(classes, values.T, strict=True)}
+    return columns
+
+
 def _scored(run: Run, counter: str, tests: Sequence[Tested]) -> pd.DataFrame:
-    names, tested = run.study.cohort.classes, pool(tests)
-    table = pd.DataFrame(
-        run.key
-        | {
-            counter: np.repeat(np.arange(len(tests)), [len(test.rows) for test in tests]),
-            "id": _names(run.study.cohort.ids, tested.rows),
-            "label": _names(names, tested.labels),
-            "predicted": _names(names, tested.calls),
-        }
+    cases, tested = run.study.cohort, pool(tests)
+    columns = {
+        counter: np.repeat(np.arange(len(tests)), [len(test.rows) for test in tests]),
+        "id": _names(cases.ids, tested.rows),
+        "label": _names(cases.classes, tested.labels),
+    }
+    return pd.DataFrame(
+        run.key | columns | prediction_columns(cases.classes, tested.scores, tested.calls, tested.probabilities)
     )
-    if len(names) == 2:
-        return table.assign(score=tested.scores[:, 0])
-    by_class = {f"score_{name}": scores for name, scores in zip(names, tested.scores.T, strict=True)}
-    return table.assign(score=tested.scores[np.arange(len(table)), tested.calls], **by_class)
 
 
-def _names(names: Sequence[str], codes: np.ndarray) -> np.ndarray:
+def _names(names: Sequence[str], codes: Array) -> Array:
     return np.asarray(np.array(names, object)[codes])

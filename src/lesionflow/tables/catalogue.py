@@ -5,7 +5,17 @@ from collections.abc import Callable
 import pandas as pd
 
 from lesionflow.csv_writer import csv_bytes
-from lesionflow.tables import cases, performance, tuning
+from lesionflow.tables import (
+    cases,
+    comparisons,
+    curves,
+    explanations,
+    groups,
+    performance,
+    stability,
+    tuning,
+    usefulness,
+)
 from lesionflow.tables.study import Study
 from lesionflow.tables.summary import summary
 
@@ -22,6 +32,27 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
     "left_out": cases.left_out,
     "choices": tuning.choices,
     "grid": tuning.grid,
+    "roc": curves.roc,
+    "precision_recall": curves.precision_recall,
+    "optimism": comparisons.optimism,
+    "comparisons": comparisons.comparisons,
+    "permutation_test": comparisons.permutation_test,
+    "permutations": comparisons.permutations,
+    "subgroups": groups.subgroups,
+    "patients": groups.patients,
+    "calibration": usefulness.calibration,
+    "calibration_curve": usefulness.calibration_curve,
+    "decision_curve": usefulness.decision_curve,
+    "operating_points": usefulness.operating_points,
+    "stability": stability.stability,
+    "selected_features": stability.selected_features,
+    "grid_edges": stability.grid_edges,
+    "hard_cases": stability.hard_cases,
+    "components": explanations.components,
+    "loadings": explanations.loadings,
+    "component_scores": explanations.component_scores,
+    "patterns": explanations.patterns,
+    "class_means": explanations.class_means,
 }
 
 
@@ -29,4 +60,4 @@ def result_files(study: Study) -> dict[str, bytes]:
     """A table with no lines does not apply to this study, and is not written."""
     tables = {name: pd.DataFrame(make(study)) for name, make in TABLES.items()}
     files = {f"{name}.csv": csv_bytes(table) for name, table in tables.items() if len(table)}
-    return files | {"summary.txt": summary(tables["metrics"]).encode()}
+    return files | {"summary.txt": summary(tables).encode()}

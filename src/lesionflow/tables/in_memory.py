@@ -3,9 +3,11 @@
 from lesionflow.cohort import Cohort
 from lesionflow.features.binding import bind
 from lesionflow.features.scaling import varies
+from lesionflow.model.fitting import keep_predictor
 from lesionflow.recipe import Method
+from lesionflow.search.outcome import Outcome
 from lesionflow.search.resample import both_protocols
-from lesionflow.search.selection import cell_scores, select
+from lesionflow.search.selection import Pick, cell_scores, select
 from lesionflow.search.tuning import remembering_folds, search_method
 from lesionflow.splitting.design import WHOLE, Design, Split, draw_splits
 from lesionflow.tables.study import MethodResults, Study
@@ -18,13 +20,15 @@ def run_study(cohort: Cohort, design: Design, methods: dict[str, Method]) -> Stu
 
 
 def _run_method(name: str, method: Method, cohort: Cohort, splits: list[Split]) -> MethodResults:
-    results = MethodResults(name, method, {}, {}, {})
+    picks: dict[str, list[Pick]] = {}
+    outcomes: dict[tuple[str, str], Outcome] = {}
     for split in splits:
         folds = remembering_folds(method, cohort, split)
         searched = search_method(method, folds)
-        results.picks[split.name] = select(method, searched)
+        picks[split.name] = select(method, searched)
+        resampler, by_protocol = both_protocols(method, picks, folds)
+        outcomes |= {(split.name, protocol): outcome for protocol, outcome in by_protocol.items()}
         if split.name == WHOLE:
-            results.grid.update({i: cell_scores(method.searches[i], method.metric, s) for i, s in searched.items()})
-        _, outcomes = both_protocols(method, results.picks, folds)
-        results.outcomes.update({(split.name, protocol): outcome for protocol, outcome in outcomes.items()})
-    return results
+            grid = {i: cell_scores(method.searches[i], method.metric, found) for i, found in searched.items()}
+            predictor = keep_predictor(resampler, picks[WHOLE])
+    return MethodResults(name, method, picks, outcomes, grid, predictor, [])

@@ -65,7 +65,7 @@ def classes(study: Study) -> Rows:
             tests = [tested.one_against_rest(label) for tested in run.tests]
             for metric in "sensitivity", "specificity", "ppv", "npv", "auc":
                 estimate = study.estimate((OVERALL | TWO_CLASS)[metric], tests)
-                yield run.key | {"class": name, "metric": metric} | estimate._asdict()
+                yield run.key | {"class": name, "metric": study.metric_name(metric)} | estimate._asdict()
 
 
 def confusion_matrix(study: Study) -> Rows:

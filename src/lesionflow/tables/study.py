@@ -1,15 +1,17 @@
 """A finished study, as the tables see it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from lesionflow.arrays import Array
+from lesionflow.calibration import Calibration, calibrate
 from lesionflow.cohort import Cohort
-from lesionflow.recipe import PROTOCOLS, Method
+from lesionflow.model.predictor import Predictor
+from lesionflow.recipe import NESTED, PROTOCOLS, Method
 from lesionflow.search.outcome import Outcome
 from lesionflow.search.selection import Pick
 from lesionflow.splitting.design import WHOLE, Design, Split
@@ -24,6 +26,8 @@ class MethodResults:
     picks: dict[str, list[Pick]]  # by split: what its own search chose
     outcomes: dict[tuple[str, str], Outcome]  # by split and protocol
     grid: dict[int, Array]  # by search: the whole cohort's score for each cell
+    predictor: Predictor  # the final one
+    shuffles: list[tuple[float, int]]  # the permutation test's AUC and number of splits, the real labels' first
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Study:
     design: Design
     splits: list[Split]
     methods: list[MethodResults]
+    operating_point: str | dict[str, Any] = "classifier"
+    subgroups: Sequence[str] = ()
 
     @cached_property
     def outer(self) -> list[Split]:
@@ -45,6 +51,15 @@ class Study:
     def runs(self) -> list["Run"]:
         return [Run(self, results, protocol) for results in self.methods for protocol in PROTOCOLS]
 
+    @property
+    def nested(self) -> list["Run"]:
+        return [run for run in self.runs if run.protocol == NESTED]
+
+    @property
+    def scored_classes(self) -> list[tuple[int, str]]:
+        """The classes that have a score: the positive one, or all if there are more than two."""
+        return list(enumerate(self.cohort.classes))[len(self.cohort.classes) == 2 :]
+
     @cached_property
     def test_to_train(self) -> float:
         """In patients, which are what is independent."""
@@ -56,8 +71,14 @@ class Study:
         """Whether a test set is too small for figures of its own."""
         return self.design.scheme == "leave_one_out"
 
+    def metric_name(self, name: str) -> str:
+        """Pooled leave-one-out scores give a biased AUC, which goes by its own name."""
+        return "auc_pooled" if self.pooled and name == "auc" else name
+
     def estimate(self, metric: Metric, tests: Sequence[Tested]) -> Estimate:
-        if self.pooled:
+        if not tests:
+            return Estimate()
+        if self.pooled or len(tests) == 1:
             return on_one_set(metric, pool(tests), self.design.seed)
         return over_splits(metric, tests, self.test_to_train)
 
@@ -69,6 +90,7 @@ class Run:
     study: Study
     results: MethodResults
     protocol: str
+    calibrations: dict[str, Calibration] = field(default_factory=dict)  # by split, as they are needed
 
     @property
     def key(self) -> dict[str, Any]:
@@ -77,9 +99,17 @@ class Run:
     def outcome(self, split: Split) -> Outcome:
         return self.results.outcomes[split.name, self.protocol]
 
+    def calibration(self, split: Split) -> Calibration:
+        if split.name not in self.calibrations:
+            scores, labels = self.outcome(split).inner[split.train], self.study.cohort.labels[split.train]
+            self.calibrations[split.name] = calibrate(scores, labels, self.study.operating_point)
+        return self.calibrations[split.name]
+
     def tested(self, split: Split, rows: Array) -> Tested:
-        cohort, outcome = self.study.cohort, self.outcome(split)
-        return Tested(cohort.labels[rows], outcome.scores[rows], outcome.calls[rows], cohort.units[rows], rows)
+        cohort, outcome, calibration = self.study.cohort, self.outcome(split), self.calibration(split)
+        scores = outcome.scores[rows]
+        calls, probabilities = calibration.calls(scores, outcome.calls[rows]), calibration.probabilities(scores)
+        return Tested(cohort.labels[rows], scores, calls, cohort.units[rows], rows, probabilities)
 
     @cached_property
     def tests(self) -> list[Tested]:

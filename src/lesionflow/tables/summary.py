@@ -11,7 +11,19 @@ TWO_CLASS_LINES = ("sensitivity", "specificity", "accuracy", "auc", "auc_pooled"
 MANY_CLASS_LINES = ("balanced_accuracy", "accuracy", "auc", "auc_pooled")
 
 
-def summary(metrics: pd.DataFrame) -> str:
+def summary(tables: dict[str, pd.DataFrame]) -> str:
+    lines = [_metrics_table(tables["metrics"])]
+    for test in tables["permutation_test"].itertuples():
+        lines.append(f"{test.method}: p = {test.p:.3g} against {test.permutations} permutations of the labels.")
+    for edge in tables["grid_edges"].itertuples():
+        if edge.share > 0.5:
+            lines.append(
+                f"{edge.method}: {edge.share:.0%} of the choices of {edge.setting} are the grid's {edge.edge}est."
+            )
+    return "\n".join(lines) + "\n"
+
+
+def _metrics_table(metrics: pd.DataFrame) -> str:
     cells = {(row["method"], row["metric"], row["protocol"]): _cell(row) for _, row in metrics.iterrows()}
     names = TWO_CLASS_LINES if "sensitivity" in set(metrics["metric"]) else MANY_CLASS_LINES
     lines = [
@@ -23,7 +35,7 @@ def summary(metrics: pd.DataFrame) -> str:
     table = tabulate(
         lines, ["method", "metric", "nested (report this)", "tuned once (optimistic)"], disable_numparse=True
     )
-    return f"{table}\nmean (SD over splits) [95% interval]\n"
+    return f"{table}\nmean (SD over splits) [95% interval]"
 
 
 def _cell(row: pd.Series) -> str:

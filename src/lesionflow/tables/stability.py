@@ -1,0 +1,59 @@
+"""Is it stable? What the nested searches chose from split to split, and whom they got wrong."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from lesionflow.recipe import Cell
+from lesionflow.statistics.metrics import pool
+from lesionflow.tables.performance import Rows
+from lesionflow.tables.study import Study
+from lesionflow.tables.tuning import setting
+
+
+def stability(study: Study) -> Rows:
+    """How often each value was among those chosen."""
+    for run in study.nested:
+        results = run.results
+        chosen = [setting(results.method, pick, None) for split in study.outer for pick in results.picks[split.name]]
+        several = ("classifier", "ranking") if len(results.method.searches) > 1 else ()
+        for name in (*several, *Cell._fields):
+            counts = Counter(cell[name] for cell in chosen if cell[name] is not None)
+            for value, count in sorted(counts.items()):
+                share = count / counts.total()
+                yield {"method": results.name, "setting": name, "value": str(value), "count": count, "share": share}
+
+
+def selected_features(study: Study) -> Rows:
+    for run in study.nested:
+        counts = Counter(feature for split in study.outer for feature in run.outcome(split).features.tolist())
+        for feature, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+            name = study.cohort.feature_names[feature]
+            yield {"method": run.results.name, "feature": name, "count": count, "share": count / len(study.outer)}
+
+
+def grid_edges(study: Study) -> Rows:
+    """The share of choices at each end of each axis, where the axis could go further."""
+    for results in study.methods:
+        picks = [pick for split in study.outer for pick in results.picks[split.name]]
+        for axis in Cell._fields:
+            pairs = [(getattr(p.cell, axis), getattr(results.method.searches[p.search], axis)) for p in picks]
+            pairs = [(value, values) for value, values in pairs if len(values) > 1]
+            for edge, end in ("low", 0), ("high", -1):
+                at_limit = {1, len(study.cohort.feature_names)} if axis == "k" else set()
+                if hits := [value == values[end] for value, values in pairs if values[end] not in at_limit]:
+                    yield {"method": results.name, "setting": axis, "edge": edge, "share": float(np.mean(hits))}
+
+
+def hard_cases(study: Study) -> pd.DataFrame:
+    """The cases that were ever called wrongly, the most often wrong first."""
+    cohort, tables = study.cohort, []
+    for run in study.nested:
+        tested = pool(run.tests)
+        times = np.bincount(tested.rows, minlength=len(cohort.ids))
+        wrong = np.bincount(tested.rows[tested.calls != tested.labels], minlength=len(cohort.ids))
+        cases = {"method": run.results.name, "id": cohort.ids, "label": np.array(cohort.classes, object)[cohort.labels]}
+        table = pd.DataFrame(cases | {"tested": times, "wrong": wrong, "share": wrong / np.maximum(times, 1)})
+        tables.append(table[wrong > 0].sort_values(["share", "wrong"], ascending=False, kind="stable"))
+    return pd.concat(tables)
