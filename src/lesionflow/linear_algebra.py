@@ -37,7 +37,7 @@ class Components:
         return multiply_in_blocks(self.rows.T, vectors / np.sqrt(self.squares[which])) if self.wide else vectors
 
     def to_columns(self, weights: Array) -> Array:
-        """Weights on the components, (rank, m), as weights on the columns."""
+        """Weights on the components, (stack, m, rank), as weights on the columns. Each layer is its own product."""
         if self.wide:
-            return np.asarray(self.rows.T @ (self.vectors @ (weights / np.sqrt(self.squares)[:, None])))
-        return np.asarray(self.vectors @ weights)
+            return np.asarray(weights / np.sqrt(self.squares) @ self.vectors.T @ self.rows)
+        return np.asarray(weights @ self.vectors.T)

@@ -7,7 +7,7 @@ from lesionflow.splitting.design import Design
 from tests.project import SMALL_SVM
 from tests.studies import cohort_of, nested, simulated_cohort, study_of
 
-METHODS = [SMALL_SVM, "logistic", "sigmoid_svm", "paraconsistent"]
+METHODS = [SMALL_SVM, "logistic", "sigmoid_svm", "paraconsistent", "auto"]
 METHODS += [SMALL_SVM | {"ranking": name, "gamma_scale": "relative"} for name in ("pca_separation", "mrmr")]
 
 

@@ -7,12 +7,14 @@ from lesionflow.classifiers.base import Classifier, strongest
 from lesionflow.classifiers.logistic import Logistic
 from lesionflow.classifiers.paraconsistent import Paraconsistent
 from lesionflow.classifiers.svm import Svm
+from lesionflow.classifiers.trees import ExtraTrees
 from lesionflow.recipe import Search
 
 CLASSIFIERS: dict[str, type[Classifier]] = {
     "svm": Svm,
     "logistic": Logistic,
     "paraconsistent": Paraconsistent,
+    "extra_trees": ExtraTrees,
 }
 
 

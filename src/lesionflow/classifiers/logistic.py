@@ -22,37 +22,37 @@ class Logistic(Classifier):
     default_grid: ClassVar[dict[str, str]] = {"C": "2^-12..2^8 step 2"}
 
     def fit(self, train: Array, labels: Array, cell: Cell) -> Fitted:
-        (fitted,) = self._fit_ladder(train, labels, [cell.C])
-        return fitted
+        weights, intercepts, capped = self._fit_ladder(train, labels, [cell.C])
+        return Fitted({"weights": weights[0], "intercepts": intercepts[0]}, bool(capped[0]))
 
     def score(self, fitted: Arrays, rows: Array) -> Array:
-        linear = np.einsum("rc,oc->ro", rows.astype(float), fitted["weights"]) + fitted["intercepts"]
-        if linear.shape[1] == 1:
-            return np.asarray(linear)
-        others = np.where(np.eye(linear.shape[1], dtype=bool), -np.inf, linear[:, None, :])
-        return np.asarray(linear - np.logaddexp.reduce(others, axis=2))
+        return _log_odds(rows, fitted["weights"], fitted["intercepts"])
 
     def score_grid(
         self, train: Array, labels: Array, test: Array, points: Sequence[Point], Cs: Sequence[float]
     ) -> GridScores:
-        ladders = [(k, self._fit_ladder(train[:, :k], labels, Cs)) for k, _, _ in points]
-        return GridScores(
-            np.array([[self.score(fit.arrays, test[:, :k]) for fit in ladder] for k, ladder in ladders]),
-            np.array([[fit.capped for fit in ladder] for _, ladder in ladders]),
-        )
+        ladders = [self._fit_ladder(train[:, :k], labels, Cs) for k, _, _ in points]
+        scores = [_log_odds(test[:, : weights.shape[2]], weights, intercepts) for weights, intercepts, _ in ladders]
+        return GridScores(np.array(scores), np.array([capped for _, _, capped in ladders]))
 
     def seconds(self, rows: int, classes: int, k: int, Cs: int) -> float:
         rank = min(rows, k)
         return 3e-4 + 5e-11 * rows * k * rank + 4e-10 * rank**3 + Cs * (3e-5 + 6e-9 * rows * rank * (classes - 1))
 
-    def _fit_ladder(self, train: Array, labels: Array, Cs: Sequence[float]) -> list[Fitted]:
+    def _fit_ladder(self, train: Array, labels: Array, Cs: Sequence[float]) -> tuple[Array, Array, Array]:
+        """Weights (Cs, outputs, columns), intercepts (Cs, outputs), and which fits hit the cap."""
         # The penalty is blind to rotation, and on principal axes the problem is smaller and well conditioned.
         rows = np.array(train, float, order="C")
         centre = rows.mean(axis=0)
         components = Components(rows - centre)
         solutions, capped = solve_logistic(components.scores(), labels, row_weights(labels, self.class_weight), Cs)
-        fits = []
-        for solution, hit_cap in zip(solutions, capped, strict=True):
-            weights = np.ascontiguousarray(components.to_columns(solution[:, 1:].T).T)
-            fits.append(Fitted({"weights": weights, "intercepts": solution[:, 0] - weights @ centre}, bool(hit_cap)))
-        return fits
+        weights = components.to_columns(solutions[:, :, 1:])
+        return weights, solutions[:, :, 0] - np.einsum("...c,c", weights, centre), capped
+
+
+def _log_odds(rows: Array, weights: Array, intercepts: Array) -> Array:
+    linear: Array = np.einsum("rc,...oc->...ro", rows.astype(float), weights) + intercepts[..., None, :]
+    if linear.shape[-1] == 1:
+        return linear
+    others = np.where(np.eye(linear.shape[-1], dtype=bool), -np.inf, linear[..., None, :])
+    return np.asarray(linear - np.logaddexp.reduce(others, axis=-1))

@@ -11,7 +11,19 @@ class Preset(NamedTuple):
     best: int = 1
 
 
+_ROBUST = {"scaling": "robust", "class_weight": "balanced"}
+_TUNED_FAMILIES = {
+    "svm": {"gamma_scale": "relative", "C": "2^-2..2^6 step 2", "gamma": "2^-4..2^2 step 2"},
+    "logistic": {"C": "2^-10..2^4 step 2"},
+}
+_AUTO = [
+    _ROBUST | grid | {"family": name, "classifier": name, "ranking": ranking, "k": "2^1..2^6"}
+    for name, grid in _TUNED_FAMILIES.items()
+    for ranking in ("mrmr", "anova", "none")
+] + [_ROBUST | {"family": "trees", "classifier": "extra_trees", "ranking": "none"}]
+
 PRESETS = {
+    "auto": Preset(_AUTO, metric="auc", best=10),
     "pca_svm": Preset([{"classifier": "svm", "ranking": "pca"}]),
     "sigmoid_svm": Preset(
         [
@@ -30,4 +42,4 @@ PRESETS = {
     "paraconsistent": Preset([{"classifier": "paraconsistent", "ranking": "none"}]),
     "logistic": Preset([{"classifier": "logistic", "ranking": "none"}]),
 }
-DEFAULT_METHODS = ("pca_svm", "logistic")
+DEFAULT_METHODS = ("auto", "pca_svm", "logistic")

@@ -1,12 +1,14 @@
 """Searching and selecting in one go, where nothing is worth caching."""
 
 from functools import cache
+from typing import NamedTuple
 
 from lesionflow.cohort import Cohort
 from lesionflow.features.folds import Folds, Projection, Projector, fresh_projector
 from lesionflow.recipe import Method, View
 from lesionflow.search.grid import search_grid
-from lesionflow.search.selection import Searched
+from lesionflow.search.resample import Resampler
+from lesionflow.search.selection import Pick, Searched, select
 from lesionflow.splitting.design import Split
 
 
@@ -22,6 +24,22 @@ def remembering_folds(method: Method, cohort: Cohort, split: Split) -> Folds:
         return fresh(view, split, fold, depth) if view.ranking == "none" else ranked(view, fold)
 
     return Folds(cohort, split, project)
+
+
+class Tuned(NamedTuple):
+    picks: list[Pick]
+    resampler: Resampler  # with those cells fitted
+    fits: int
+    capped: int
+
+
+def tune(method: Method, cohort: Cohort, split: Split) -> Tuned:
+    folds = remembering_folds(method, cohort, split)
+    searched = search_method(method, folds)
+    picks = select(method, searched)
+    resampler = Resampler(method, picks, folds)
+    fits = resampler.fits + sum(found.capped.size for found in searched.values()) * len(split.inner)
+    return Tuned(picks, resampler, fits, resampler.capped + sum(int(found.capped.sum()) for found in searched.values()))
 
 
 def search_method(method: Method, folds: Folds) -> dict[int, Searched]:

@@ -1,0 +1,177 @@
+"""Extremely randomised trees (Geurts, Ernst and Wehenkel 2006)."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lesionflow.arrays import Array, Arrays
+from lesionflow.classifiers.base import Classifier, Fitted, row_weights
+from lesionflow.native.jit import entry, inner
+from lesionflow.recipe import Cell
+
+TREES = 300
+MOST_LEAVES = 200  # a tree, roughly: in a large cohort nodes stop splitting earlier, which bounds the model's size
+SMALLEST_SPLIT = 4
+SMOOTHING = 0.01  # keeps the log odds of a unanimous forest finite
+LEAF = -1
+
+
+class Forest(NamedTuple):
+    """By node. A node's left child follows it."""
+
+    column: Array  # or LEAF
+    threshold: Array
+    right: Array
+    shares: Array  # (nodes, classes)
+    roots: Array
+
+
+class Scratch(NamedTuple):
+    order: Array  # of the rows; each node owns a stretch of it
+    values: Array
+    stack: Array  # (start, stop, the node whose right child this is)
+    sums: Array  # class weights: in the node, and left of a cut
+    random: Array
+
+
+@dataclass(frozen=True)
+class ExtraTrees(Classifier):
+    """Each node takes the best by Gini of sqrt(columns) random cuts. A score is the log odds of the mean leaf."""
+
+    class_weight: str = "none"
+
+    def fit(self, train: Array, labels: Array, cell: Cell) -> Fitted:
+        n, classes = len(labels), int(labels.max()) + 1
+        room = TREES * 2 * n  # only what is written to takes memory
+        column, right = np.empty((2, room), np.int32)
+        shares = np.empty((room, classes), np.float32)
+        forest = Forest(column, np.empty(room, np.float32), right, shares, np.empty(TREES, np.int32))
+        scratch = Scratch(
+            np.arange(n, dtype=np.uint32),
+            np.empty(n, np.float32),
+            np.empty((n + 1, 3), np.int64),
+            np.empty((2, classes)),
+            np.ones(1, np.uint64),
+        )
+        columns, weights = np.array(train.T, np.float32, order="C"), row_weights(labels, self.class_weight)
+        tries, smallest = math.ceil(math.sqrt(len(columns))), max(SMALLEST_SPLIT, 2 * n // MOST_LEAVES)
+        nodes = _grow(columns, labels.astype(np.uint32), weights, tries, smallest, forest, scratch)
+        return Fitted({name: part[:nodes].copy() for name, part in forest._asdict().items()})
+
+    def score(self, fitted: Arrays, rows: Array) -> Array:
+        sums = np.zeros((len(rows), fitted["shares"].shape[1]))
+        _add_leaves(Forest(**fitted), np.array(rows, np.float32, order="C"), sums)
+        shares = sums[:, int(sums.shape[1] == 2) :] / len(fitted["roots"])
+        return np.asarray(np.log((shares + SMOOTHING) / (1 - shares + SMOOTHING)))
+
+    def seconds(self, rows: int, classes: int, k: int, Cs: int) -> float:
+        return TREES * rows * math.log2(rows) * (3 + math.sqrt(k)) * 2e-9
+
+    def memory(self, rows: int, k: int) -> int:
+        return 32 * rows * k + 100 * TREES * MOST_LEAVES * 4
+
+
+@inner
+def _uniform(state: Array) -> float:
+    """Knuth's 64-bit congruential generator. It is seeded alike for every fit, so a fit depends on its data alone."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return float(np.int64(state[0] >> np.uint64(11))) / 2.0**53
+
+
+@entry
+def _grow(
+    columns: Array, labels: Array, weights: Array, tries: int, smallest: int, forest: Forest, scratch: Scratch
+) -> int:
+    """Returns the number of nodes."""
+    order, stack, node = scratch.order, scratch.stack, 0
+    for tree in range(len(forest.roots)):
+        forest.roots[tree], depth = node, 1
+        stack[0, 0], stack[0, 1], stack[0, 2] = 0, len(order), LEAF
+        while depth:
+            depth -= 1
+            start, stop, parent = stack[depth, 0], stack[depth, 1], stack[depth, 2]
+            if parent != LEAF:
+                forest.right[parent] = node
+            column, threshold = LEAF, np.float32(0)
+            if (
+                _weigh(labels, weights, order[start:stop], scratch.sums[0], forest.shares[node])
+                and stop - start >= smallest
+            ):
+                column, threshold = _best_cut(columns, labels, weights, order[start:stop], tries, scratch)
+            forest.column[node], forest.threshold[node], forest.right[node] = column, threshold, LEAF
+            if column != LEAF:
+                middle = start + _partition(columns[column], threshold, order[start:stop])
+                stack[depth, 0], stack[depth, 1], stack[depth, 2] = middle, stop, node
+                stack[depth + 1, 0], stack[depth + 1, 1], stack[depth + 1, 2] = start, middle, LEAF
+                depth += 2
+            node += 1
+    return node
+
+
+@inner
+def _weigh(labels: Array, weights: Array, rows: Array, sums: Array, shares: Array) -> bool:
+    """Fill in each class's weight and share. Returns whether there are several classes."""
+    whole, present = 0.0, 0
+    for label in range(len(sums)):
+        sums[label] = 0
+    for row in rows:
+        sums[labels[row]] += weights[row]
+        whole += weights[row]
+    for label in range(len(sums)):
+        shares[label], present = sums[label] / whole, present + (sums[label] > 0)
+    return present > 1
+
+
+@inner
+def _best_cut(
+    columns: Array, labels: Array, weights: Array, rows: Array, tries: int, scratch: Scratch
+) -> tuple[int, np.float32]:
+    best, best_column, best_threshold, tried = 0.0, LEAF, np.float32(0), 0
+    values, sums, left = scratch.values, scratch.sums[0], scratch.sums[1]
+    for _ in range(4 * tries):  # a column that is constant in this node does not count as a try
+        column, low, high = int(_uniform(scratch.random) * len(columns)), np.float32(np.inf), np.float32(-np.inf)
+        for i in range(len(rows)):
+            values[i] = columns[column, rows[i]]
+            low, high = min(low, values[i]), max(high, values[i])
+        threshold = np.float32(low + _uniform(scratch.random) * (high - low))
+        if not low <= threshold < high:
+            continue
+        for label in range(len(left)):
+            left[label] = 0
+        for i in range(len(rows)):
+            left[labels[rows[i]]] += weights[rows[i]] * (values[i] <= threshold)
+        left_size = right_size = left_squares = right_squares = 0.0
+        for label in range(len(left)):
+            right = sums[label] - left[label]
+            left_size, left_squares = left_size + left[label], left_squares + left[label] ** 2
+            right_size, right_squares = right_size + right, right_squares + right**2
+        purity, tried = left_squares / left_size + right_squares / right_size, tried + 1
+        if purity > best:
+            best, best_column, best_threshold = purity, column, threshold
+        if tried == tries:
+            break
+    return best_column, best_threshold
+
+
+@inner
+def _partition(values: Array, threshold: np.float32, rows: Array) -> int:
+    """Put the rows at or under the threshold first, and return how many they are."""
+    count = 0
+    for i in range(len(rows)):
+        row = rows[i]
+        rows[i], rows[count] = rows[count], row
+        count += values[row] <= threshold
+    return count
+
+
+@entry
+def _add_leaves(forest: Forest, rows: Array, sums: Array) -> None:
+    for root in forest.roots:
+        for i in range(len(rows)):
+            node = root
+            while forest.column[node] != LEAF:
+                node = node + 1 if rows[i, forest.column[node]] <= forest.threshold[node] else forest.right[node]
+            for label in range(sums.shape[1]):
+                sums[i, label] += forest.shares[node, label]
