@@ -1,7 +1,7 @@
 """Do the 95% intervals cover the truth, and does the permutation test hold its level? On simulated cohorts.
 
-    python benchmarks/coverage.py intervals
-    python benchmarks/coverage.py permutations
+    python benchmarks/error_rates.py intervals
+    python benchmarks/error_rates.py permutations
 
 Cohorts have two equal classes and eight Gaussian features, three of them shifted. The truth is the mean score of the
 same nested procedure over 400 fresh training sets of the scheme's size, each tested on 2,000 fresh cases.
@@ -80,7 +80,7 @@ def null_p(cases: int, seed: int) -> float:
 def level_lines(pool: ProcessPoolExecutor, cohorts: int) -> Iterator[str]:
     for cases in 60, 200:
         p = np.array(list(pool.map(partial(null_p, cases), range(cohorts))))
-        yield f"{cases} cases, 19 permutations of 3 splits: p <= 0.05 in {np.mean(p <= 0.05):.1%}, mean p {p.mean():.3f}"
+        yield f"{cases} cases, 19 shuffles of 3 splits: p <= 0.05 in {np.mean(p <= 0.05):.1%}, mean p {p.mean():.3f}"
 
 
 def main() -> None:
