@@ -1,5 +1,7 @@
 """Two-class SVMs for every (k, gamma, coef0) and C, on one set of training rows."""
 
+import threading
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +14,21 @@ from lesionflow.native.simd import aligned, padded
 from lesionflow.solver.kernels import KERNELS, SIGMOID, Pairs, fill_kernel, new_pairs
 from lesionflow.solver.ladder import Ladder, Rungs, climb
 from lesionflow.solver.newton import Face, new_face
-from lesionflow.solver.problem import Problem, new_problem
+from lesionflow.solver.problem import Problem, new_problem, set_rows
+
+LARGEST_KEPT = 100_000  # entries of a kernel: smaller fits take less time than setting up their workspace does
 
 
 class Workspace(NamedTuple):
     problem: Problem
     train: Pairs
     test: Pairs
+
+
+class Rows(NamedTuple):
+    train: Array
+    test: Array
+    signed_weights: Array
 
 
 def solve_grid(
@@ -45,52 +55,80 @@ def solve_grid(
         raise ValueError("k must ascend and stay within the columns")
     if not (Cs[0] > 0 and (np.diff(Cs) > 0).all()):
         raise ValueError("C must be positive and ascend")
-    train, test = train[:, : int(ks[-1])], test[:, : int(ks[-1])]
+    train, test = (np.array(rows[:, : int(ks[-1])], float, order="C") for rows in (train, test))
     if not (np.isfinite(train).all() and np.isfinite(test).all()):
         raise ValueError("needs finite values")
-
-    def workspace(dtype: type[np.floating]) -> Workspace:
-        problem = new_problem(positive, np.ones(n) if weights is None else weights, len(test), dtype)
-        return Workspace(problem, new_pairs(train, train, dtype), new_pairs(train, test, dtype))
-
     cells, kind = (len(points), len(Cs)), KERNELS[kernel]
     found = Rungs(np.empty((*cells, len(test))), np.empty(cells, bool), np.empty((*cells, (n + 1) * keep_duals)))
     ladder = Ladder(Cs, cap or max(200_000, 200 * n), kind != SIGMOID)
-    # Memory is only taken once written to, so the float64 workspace is free until a fit needs it.
-    _solve_points(workspace(np.float32), workspace(np.float64), new_face(n), kind, points, ladder, found)
+    rows = Rows(train, test, np.where(positive, 1.0, -1.0) * (1 if weights is None else weights))
+    shape = n, padded(len(test)), padded(train.shape[1])
+    spaces = _kept_workspaces(*shape, threading.get_ident()) if n * sum(shape) < LARGEST_KEPT else _workspaces(*shape)
+    _solve_points(*spaces, rows, kind, points, ladder, found)
     return found
 
 
 def kernel_matrix(support: Array, rows: Array, kernel: str, gamma: float, coef0: float) -> Array:
     """The kernel between support vectors and rows, (support, rows), in float64."""
-    out = aligned((len(support), padded(len(rows))), float)
-    _fill(out, new_pairs(support, rows, float), KERNELS[kernel], support.shape[1], float(gamma), float(coef0))
+    out, pairs = (
+        aligned((len(support), padded(len(rows))), float),
+        new_pairs(len(support), len(rows), rows.shape[1], float),
+    )
+    support, rows = np.array(support, float, order="C"), np.array(rows, float, order="C")
+    if support.shape[1] != rows.shape[1]:
+        raise ValueError("the rows and the support vectors differ in their columns")
+    _fill(out, pairs, support, rows, KERNELS[kernel], np.array([rows.shape[1], gamma, coef0], float))
     return out[:, : len(rows)]
 
 
+def _workspaces(n: int, test_rows: int, columns: int) -> tuple[Workspace, Workspace, Face]:
+    """Memory is only taken once written to, so the float64 workspace is free until a fit needs it."""
+    fast, exact = (
+        Workspace(
+            new_problem(n, test_rows, dtype), new_pairs(n, n, columns, dtype), new_pairs(n, test_rows, columns, dtype)
+        )
+        for dtype in (np.float32, np.float64)
+    )
+    return fast, exact, new_face(n)
+
+
+@lru_cache(maxsize=16)
+def _kept_workspaces(n: int, test_rows: int, columns: int, thread: int) -> tuple[Workspace, Workspace, Face]:
+    return _workspaces(n, test_rows, columns)
+
+
 @entry
-def _fill(out: Array, pairs: Pairs, kind: int, k: int, gamma: float, coef0: float) -> None:
-    fill_kernel(out, pairs, kind, k, gamma, coef0)
+def _fill(out: Array, pairs: Pairs, support: Array, rows: Array, kind: int, point: Array) -> None:
+    fill_kernel(out, pairs, support, rows, kind, point)
 
 
 @inner
-def _climb_in(space: Workspace, face: Face, kind: int, point: Array, ladder: Ladder, first: int, found: Rungs) -> int:
-    fill_kernel(space.problem.kernel, space.train, kind, int(point[0]), point[1], point[2])
-    fill_kernel(space.problem.test_kernel, space.test, kind, int(point[0]), point[1], point[2])
-    return climb(space.problem, face, ladder, first, found)
+def _start(space: Workspace, rows: Rows) -> None:
+    set_rows(space.problem, rows.signed_weights)
+    space.train.depth[0] = space.test.depth[0] = 0
+
+
+@inner
+def _fill_kernels(space: Workspace, rows: Rows, kind: int, point: Array) -> None:
+    fill_kernel(space.problem.kernel, space.train, rows.train, rows.train, kind, point)
+    fill_kernel(space.problem.test_kernel, space.test, rows.train, rows.test, kind, point)
 
 
 @entry
 def _solve_points(
-    fast: Workspace, exact: Workspace, face: Face, kind: int, points: Array, ladder: Ladder, found: Rungs
+    fast: Workspace, exact: Workspace, face: Face, rows: Rows, kind: int, points: Array, ladder: Ladder, found: Rungs
 ) -> None:
+    _start(fast, rows)
+    _start(exact, rows)
     for p in range(len(points)):
         rungs = Rungs(found.scores[p], found.capped[p], found.duals[p])
         clear(fast.problem.beta, fast.problem.n)
-        reached = _climb_in(fast, face, kind, points[p], ladder, int(np.int64(0)), rungs)
+        _fill_kernels(fast, rows, kind, points[p])
+        reached = climb(fast.problem, face, ladder, int(np.int64(0)), rungs)
         if reached < len(ladder.Cs):
             _hand_over(fast.problem, exact.problem)
-            _climb_in(exact, face, kind, points[p], ladder, reached, rungs)
+            _fill_kernels(exact, rows, kind, points[p])
+            climb(exact.problem, face, ladder, reached, rungs)
 
 
 @inner

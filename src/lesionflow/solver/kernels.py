@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import inner
+from lesionflow.native.rows import clear
 from lesionflow.native.simd import LANES, aligned, exp2, if_less, load, maximum, padded, spread, store
 
 RBF, LINEAR, SIGMOID = range(3)
@@ -18,24 +19,24 @@ LOG2_E = 1 / math.log(2)
 class Pairs(NamedTuple):
     """Squared distances (RBF) or dot products over the first depth[0] columns."""
 
-    train: Array  # (columns, n)
-    other: Array  # (columns, padded rows)
+    columns: Array  # (columns, padded rows): the other rows, transposed
     sums: Array  # (n, padded rows)
     depth: Array
 
 
-def new_pairs(train: Array, other: Array, dtype: DTypeLike) -> Pairs:
-    columns = aligned((other.shape[1], padded(len(other))), dtype)
-    columns[:, : len(other)] = other.T
-    sums = aligned((len(train), columns.shape[1]), dtype)
-    return Pairs(np.array(train.T, dtype, order="C"), columns, sums, np.zeros(1, np.int64))
+def new_pairs(n: int, rows: int, columns: int, dtype: DTypeLike) -> Pairs:
+    return Pairs(aligned((columns, padded(rows)), dtype), aligned((n, padded(rows)), dtype), np.zeros(1, np.int64))
 
 
 @inner
-def fill_kernel(out: Array, pairs: Pairs, kind: int, k: int, gamma: float, coef0: float) -> None:
-    """The kernel on the first k columns. k never falls between calls, and its steps do not change the sums."""
-    if pairs.depth[0] < k:
-        _deepen(pairs, kind, k)
+def fill_kernel(out: Array, pairs: Pairs, train: Array, rows: Array, kind: int, point: Array) -> None:
+    """The kernel of `train` with `rows` at a point (k, gamma, coef0).
+
+    Until the depth is set back to 0, the rows stay the same and k does not fall. Its steps do not change the sums.
+    """
+    k, gamma, coef0 = int(point[0]), point[1], point[2]
+    if pairs.depth[0] < k or k == 0:
+        _deepen(pairs, train, rows, kind, k)
     for i in range(len(out)):
         for t in range(0, out.shape[1], LANES):
             sums = load(pairs.sums, (i, t))
@@ -50,11 +51,16 @@ def fill_kernel(out: Array, pairs: Pairs, kind: int, k: int, gamma: float, coef0
 
 
 @inner
-def _deepen(pairs: Pairs, kind: int, k: int) -> None:
-    for i in range(len(pairs.sums)):
-        for column in range(pairs.depth[0], k):
-            own = spread(pairs.sums, pairs.train[column, i])
-            for t in range(0, pairs.sums.shape[1], LANES):
-                other, sums = load(pairs.other, (column, t)), load(pairs.sums, (i, t))
+def _deepen(pairs: Pairs, train: Array, rows: Array, kind: int, k: int) -> None:
+    first, pairs.depth[0] = pairs.depth[0], k
+    for column in range(first, k):
+        for i in range(len(rows)):
+            pairs.columns[column, i] = rows[i, column]
+    for i in range(len(train)):
+        if first == 0:
+            clear(pairs.sums[i], len(rows))
+        for column in range(first, k):
+            own = spread(pairs.sums, train[i, column])
+            for t in range(0, len(rows), LANES):
+                other, sums = load(pairs.columns, (column, t)), load(pairs.sums, (i, t))
                 store(pairs.sums, (i, t), sums + (other - own) * (other - own) if kind == RBF else sums + other * own)
-    pairs.depth[0] = k

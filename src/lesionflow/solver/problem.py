@@ -49,8 +49,8 @@ class Problem(NamedTuple):
     test_sums: Array
 
 
-def new_problem(positive: Array, weights: Array, test_rows: int, dtype: type[np.floating]) -> Problem:
-    n, width = len(positive), padded(len(positive))
+def new_problem(n: int, test_rows: int, dtype: type[np.floating]) -> Problem:
+    width = padded(n)
     vectors = ["diagonal", "sign", "low", "high", "beta", "residual", "position"]
     vectors += ["proposal", "direction", "change", "nonzero_values"]
     problem = Problem(
@@ -63,9 +63,16 @@ def new_problem(positive: Array, weights: Array, test_rows: int, dtype: type[np.
         test_sums=aligned((padded(test_rows),), dtype),
         **dict(zip(vectors, aligned((len(vectors), width), dtype), strict=True)),
     )
-    problem.sign[:n], problem.position[:] = np.where(positive, 1, -1), np.arange(width)
-    problem.low[:n], problem.high[:n] = np.where(positive, 0, -weights), np.where(positive, weights, 0)
+    problem.position[:] = np.arange(width)
     return problem
+
+
+@inner
+def set_rows(problem: Problem, signed_weights: Array) -> None:
+    """A row's weight, with the sign of its class."""
+    for i in range(problem.n):
+        weight = signed_weights[i]
+        problem.sign[i], problem.low[i], problem.high[i] = 1 if weight > 0 else -1, min(weight, 0), max(weight, 0)
 
 
 @inner
