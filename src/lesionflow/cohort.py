@@ -11,6 +11,15 @@ from lesionflow.files import digest
 
 
 @dataclass(frozen=True)
+class Schema:
+    """The columns in which new cases have to be given to a model."""
+
+    feature_names: list[str]  # of a table, any of the training features; of spectra, one for each wavenumber
+    categories: dict[str, list[str]] = field(default_factory=dict)  # as in the cohort; levels not in it are unseen
+    wavenumbers: list[float] | None = None
+
+
+@dataclass(frozen=True)
 class Cohort:
     features: Array  # (rows, columns) of float64: finite, or NaN where missing
     feature_names: list[str]
@@ -29,6 +38,9 @@ class Cohort:
         """A name for what fits depend on. Ids and the spelling of labels are no part of it."""
         content = hashlib.sha256(np.ascontiguousarray(self.features).data).hexdigest()
         return digest(content, self.labels.tolist(), self.units.tolist(), self.feature_names, self.wavenumbers)
+
+    def schema(self) -> Schema:
+        return Schema(self.feature_names, self.categories, self.wavenumbers)
 
     def annotation(self, name: str | None) -> Array | None:
         return None if name is None else np.array(self.annotations[name])

@@ -28,7 +28,8 @@ READING_SOURCE = (
     "jobs/packs",
     "pipeline/survey",
 )
-LIBRARIES = ("lesionflow", "snakemake", "numpy", "numba", "scipy", "pandas", "scikit-learn")
+LIBRARIES = ("lesionflow", "snakemake", "numpy", "numba", "scipy", "pandas", "scikit-learn", "pybaselines")
+READING_LIBRARIES = ("pyarrow", "python-calamine", "charset-normalizer", "clevercsv", "liac-arff")
 
 
 @cache
@@ -48,13 +49,16 @@ class Survey:
 
 def survey(config: StudyConfig) -> Survey:
     data, annotations = config.data, config.annotations()
+    not_features, crop = config.not_features(), config.spectra.crop
     inputs = _hash_inputs(data)
-    key = digest(inputs, data.model_dump(mode="json"), annotations, source_digest(*READING_SOURCE), versions())
+    settings = data.model_dump(mode="json"), annotations, not_features, crop
+    libraries = versions(), [version(name) for name in READING_LIBRARIES]
+    key = digest(inputs, settings, source_digest(*READING_SOURCE), libraries)
     pack = Pack(pack_path(PARSED, key, "cohort", "0"))
     if not pack.intact(thoroughly=True):
-        from lesionflow.reading import assemble  # pandas is slow to import, and most runs do without
+        from lesionflow.reading import assemble  # its libraries are slow to import, and most runs do without
 
-        cohort = assemble.read_cohort(data, annotations)
+        cohort = assemble.read_cohort(data, annotations, not_features, crop)
         if _hash_inputs(data) != inputs:
             raise InputError(f"{data.path} changed while it was being read. Run again.")
         with writing(pack.path) as output:
@@ -63,6 +67,7 @@ def survey(config: StudyConfig) -> Survey:
             output.header["fitting_digest"] = cohort.fitting_digest()
         pack = Pack(pack.path)
     cohort = read_cohort(pack, features=False)
+    config.spectra.check_axis(cohort.wavenumbers)
     return Survey(str(pack.path), key, cohort, pack.header["fitting_digest"], np.array(pack["varying"]), inputs)
 
 

@@ -1,0 +1,79 @@
+"""Where a table's column names are, under whatever was typed above them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from lesionflow.errors import InputError
+from lesionflow.reading.account import counted
+from lesionflow.reading.sheet import Expectation
+from lesionflow.reading.spelling import is_number, is_word, name_key
+
+HEAD_ROWS = 60
+LOOKED_AT = 300  # cells of a row
+SHORTEST_AXIS = 8
+
+Rows = Sequence[Sequence[str]]
+
+
+class Heading(NamedTuple):
+    names: list[str]  # blank where there is none
+    body: int  # the first row of data
+    notes: list[str]
+
+
+def find_heading(source: str, head: Rows, header_row: int | None, expected: Expectation) -> Heading:
+    """`head` is the file's first rows, empty ones included."""
+    filled = [sum(1 for cell in row if cell.strip()) for row in head]
+    if not any(filled):
+        raise InputError(f"{source} is empty.")
+    if header_row:
+        if header_row > len(head) or not filled[header_row - 1]:
+            raise InputError(f"{expected.key}.header_row: row {header_row} of {source} is empty.")
+        return Heading(list(head[header_row - 1]), header_row, [])
+    wanted = {name_key(name) for name in expected.names}
+    naming = [row for row, cells in enumerate(head) if wanted and filled[row] > 1 and names_in(cells, wanted)]
+    top = max(naming, key=lambda row: filled[row]) if naming and header_row is None else _top_row(head, filled)
+    notes = []
+    if above := sum(map(bool, filled[:top])):
+        notes.append(
+            f"Skipped {counted(above, 'row')} above the table in {source}; {expected.key}.header_row overrules."
+        )
+    if header_row is None and (naming or _is_header(head[top], head[top + 1 :])):
+        return Heading(list(head[top]), top + 1, notes)
+    notes.append(f"{source} has no header row, so its columns are called column1, column2 and so on.")
+    return Heading([""] * len(head[top]), top, notes)
+
+
+def names_in(cells: Sequence[str], wanted: set[str]) -> int:
+    return len(wanted & {name_key(cell) for cell in cells if cell and not is_number(cell)})
+
+
+def is_ordered(numbers: Sequence[float]) -> bool:
+    steps = [after - before for before, after in pairwise(numbers)]
+    return all(step > 0 for step in steps) or all(step < 0 for step in steps)
+
+
+def _top_row(head: Rows, filled: list[int]) -> int:
+    """Titles are narrower than the table. Of several rows of words above the numbers, the fullest has the names."""
+    most = max(filled)
+    wide = [row for row, count in enumerate(filled) if count > most / 2]
+    numeric = next((place for place, row in enumerate(wide) if any(map(is_number, head[row][:LOOKED_AT]))), 0)
+    return max(wide[:numeric] or wide[:1], key=lambda row: filled[row])
+
+
+def _is_header(top: Sequence[str], below: Rows) -> bool:
+    numbers = [cell.strip() for cell in top[:LOOKED_AT] if is_number(cell)]
+    if not numbers or (not top[0].strip() and any(row and row[0].strip() for row in below)):
+        return True
+    for place, cell in enumerate(top):
+        if is_word(cell):
+            column = [row[place] for row in below if place < len(row)]
+            if sum(map(is_number, column)) > sum(map(is_word, column)):
+                return True
+    if numbers == [str(place) for place in range(len(numbers))] and len(numbers) > 2:  # as pandas names columns
+        return True
+    try:
+        return len(numbers) >= SHORTEST_AXIS and is_ordered([float(cell.replace(",", ".")) for cell in numbers])
+    except ValueError:
+        return False

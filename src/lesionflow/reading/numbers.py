@@ -1,0 +1,102 @@
+"""From text to numbers, exactly, with a decimal point or a decimal comma."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lesionflow.arrays import Array
+from lesionflow.errors import InputError
+from lesionflow.reading.spelling import MISSING
+
+Strings = Any  # a pyarrow array of text
+
+_PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+_SPACED = r"^[-+]?\d{1,3}([ '\x{a0}\x{202f}\x{2009}\x{2019}]\d{3})+([.,]\d+)?$"
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_USUAL_GAPS = ("", "NA", "N/A", "?", "None", "NULL", "null", "#N/A")
+
+
+class Notation(NamedTuple):
+    decimal: str = "."
+    grouped: bool = False  # whether the other mark may separate thousands
+
+    @property
+    def other(self) -> str:
+        return "," if self.decimal == "." else "."
+
+
+def notation_of(cells: Strings, decimal: str | None, source: str) -> Notation:
+    """The mark that the config names, or that cells like 12,5 prove. 1,234 proves neither."""
+    if decimal:
+        return Notation(decimal, grouped=True)
+    if not _any_has(cells, ","):
+        return Notation()
+    cells = _normalised(cells)
+    either = pc.match_substring_regex(cells, _EITHER)
+    telling = cells.filter(pc.invert(either))
+    points, commas = (_count(telling, _proof(Notation(mark))) for mark in ".,")
+    if points or commas:
+        return Notation("," if commas > points else ".", grouped=not (points and commas))
+    doubtful = cells.filter(pc.and_(either, pc.match_substring(cells, ",")))
+    if len(doubtful):
+        raise InputError(
+            f"{source}: {doubtful[0].as_py()!r} may have a decimal comma or a thousands separator. "
+            'Set data.decimal to "," for the first or to "." for the second.'
+        )
+    return Notation()
+
+
+def parse(cells: Strings, notation: Notation) -> tuple[Array, Array]:
+    """The values, NaN where there is none, and which cells hold something that is neither a number nor a gap."""
+    if not _any_has(cells, notation.other):
+        try:
+            gaps = pc.is_in(cells, pa.array(_USUAL_GAPS, cells.type))
+            return _floats(_with_points(cells, notation), gaps), np.zeros(len(cells), bool)
+        except pa.ArrowInvalid:
+            pass
+    cells = _normalised(cells)
+    gaps = pc.is_in(cells, pa.array(sorted(MISSING), cells.type))
+    if notation.grouped:
+        grouped = pc.match_substring_regex(cells, _grouped(notation))
+        cells = pc.if_else(grouped, pc.replace_substring(cells, notation.other, ""), cells)
+    foreign = pc.match_substring(cells, notation.other)
+    cells = _with_points(cells, notation)
+    unread = pc.or_(foreign, pc.invert(pc.match_substring_regex(cells, _PLAIN)))
+    return _floats(cells, unread), np.array(pc.and_not(unread, gaps))
+
+
+def _floats(cells: Strings, skipped: Any) -> Array:
+    if skipped.true_count:
+        cells = pc.if_else(skipped, None, cells)
+    return np.asarray(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def _any_has(cells: Strings, mark: str) -> bool:
+    content = cells.buffers()[2]
+    return content is not None and mark.encode() in content.to_pybytes()
+
+
+def _count(cells: Strings, pattern: str) -> int:
+    return int(pc.match_substring_regex(cells, pattern).true_count)
+
+
+def _with_points(cells: Strings, notation: Notation) -> Strings:
+    return pc.replace_substring(cells, ",", ".") if notation.decimal == "," else cells
+
+
+def _normalised(cells: Strings) -> Strings:
+    cells = pc.replace_substring(pc.ascii_lower(pc.utf8_trim_whitespace(cells)), "\u2212", "-")
+    spaced = pc.match_substring_regex(cells, _SPACED)
+    if not spaced.true_count:
+        return cells
+    return pc.if_else(spaced, pc.replace_substring_regex(cells, r"[^-+\d.,]", ""), cells)
+
+
+def _grouped(notation: Notation) -> str:
+    return rf"^[-+]?[1-9]\d{{0,2}}([{notation.other}]\d{{3}})+([{notation.decimal}]\d*)?$"
+
+
+def _proof(notation: Notation) -> str:
+    return rf"^[-+]?\d*[{notation.decimal}]\d+(e[-+]?\d+)?$|{_grouped(notation)}"

@@ -1,0 +1,94 @@
+"""When two pieces of text mean the same."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from lesionflow.errors import InputError, listing, suggestion
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "?", "-", "--", "\u2013", "\u2014", ".", "missing"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
+)
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0+)?")
+_NUMBER = re.compile(r"[-+\u2212]?((\d[\d.,\s]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+
+
+def tidy(text: str) -> str:
+    """Without what cannot be seen."""
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).translate(_INVISIBLE).strip()
+
+
+def fold(text: str) -> str:
+    """Without letter case and extra spaces too."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
+
+
+def plain(value: str) -> str:
+    """A class or a level as it is shown: 1.0 is 1."""
+    whole = _WHOLE.fullmatch(value)
+    return whole[1] if whole else value
+
+
+def level_key(value: str) -> str:
+    return plain(fold(value))
+
+
+def is_blank(value: str) -> bool:
+    """Of a cell that holds text, where None is a finding and not a gap."""
+    return fold(value) in MISSING and fold(value) != "none"
+
+
+def is_number(cell: str) -> bool:
+    """In any notation."""
+    return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def is_word(cell: str) -> bool:
+    return not is_number(cell) and fold(cell) not in MISSING
+
+
+def unify(values: Iterable[str]) -> list[str]:
+    """Each class or level in its commonest spelling."""
+    values = [plain(value) for value in values]
+    counts = Counter(values)
+    spelling: dict[str, str] = {}
+    for value in sorted(counts, key=lambda value: (-counts[value], value)):
+        spelling.setdefault(level_key(value), value)
+    unified = {value: spelling[level_key(value)] for value in counts}
+    return [unified[value] for value in values]
+
+
+def name_key(name: str) -> str:
+    return fold(name).replace(" ", "")
+
+
+class Header:
+    """Finds columns by name: as written, or else regardless of case and spaces."""
+
+    def __init__(self, source: str, names: Sequence[str]) -> None:
+        self.source, self.names = source, list(names)
+        self._places: dict[str, list[int]] = {}
+        for place, name in enumerate(names):
+            self._places.setdefault(name_key(name), []).append(place)
+
+    def __contains__(self, name: str | None) -> bool:
+        return name is not None and name_key(name) in self._places
+
+    def find(self, name: str, key: str = "") -> int:
+        """`key` is the config key that asks for the column."""
+        places = self._places.get(name_key(name), [])
+        places = [place for place in places if self.names[place] == name] or places
+        prefix = f"{key}: {self.source}" if key else self.source
+        if not places:
+            hint = suggestion(name, self.names)
+            if hint.startswith("Known"):
+                hint += " If these are not its column names, set header_row or separator."
+            raise InputError(f"{prefix} has no column {name!r}. {hint}")
+        if len(places) > 1:
+            raise InputError(
+                f"{prefix} has several columns called {name!r}: numbers {listing(p + 1 for p in places)}. Rename them."
+            )
+        return places[0]

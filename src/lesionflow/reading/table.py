@@ -1,0 +1,90 @@
+"""A sheet in memory: one array for the numbers, and text only for the columns that need it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from lesionflow.arrays import Array
+from lesionflow.errors import InputError, listing
+from lesionflow.reading.numbers import Notation, Strings, notation_of, parse
+from lesionflow.reading.sheet import Block, Sheet, cell_text
+from lesionflow.reading.spelling import Header, tidy
+
+
+@dataclass
+class Table:
+    header: Header
+    numbers: Array  # (rows, columns), NaN where a cell is not a number
+    text: dict[int, list[str]] = field(default_factory=dict)  # by column
+    words: dict[int, dict[int, str]] = field(default_factory=dict)  # by column and row: neither number nor gap
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def cells(self, column: int) -> list[str]:
+        if column in self.text:
+            return self.text[column]
+        words = self.words.get(column, {})
+        values = self.numbers[:, column].tolist()
+        return [words.get(row, "" if value != value else cell_text(value)) for row, value in enumerate(values)]
+
+
+def read_table(sheet: Sheet, as_text: Collection[int], measured: Sequence[int], decimal: str | None) -> Table:
+    """The columns `as_text` keep their spelling, as ids must. The `measured` ones decide the decimal mark."""
+    width, source = len(sheet.header.names), sheet.header.source
+    table = Table(sheet.header, np.empty((sheet.most_rows, width)), {column: [] for column in as_text})
+    notation, rows = Notation(), 0
+    irregular: set[int] = set()  # columns that are parsed apart, so that the others take the quick way
+    for block in sheet.blocks():
+        if not rows and measured:
+            notation = notation_of(_joined(block, measured), decimal, source)
+        for columns in (sorted(irregular), [column for column in range(width) if column not in irregular]):
+            if columns:
+                _parse_into(table, rows, block, columns, notation)
+        irregular = set(table.words)
+        for column, cells in table.text.items():
+            cells.extend(map(tidy, block[column].to_pylist()))
+        rows += len(block[0])
+    if not rows:
+        raise InputError(f"{source} has no rows of data.")
+    table.numbers = table.numbers[:rows]
+    return table
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """The rows of several tables with the same columns, in any order."""
+    first = tables[0].header
+    if len(tables) == 1:
+        return tables[0]
+    places = []
+    for header in (table.header for table in tables):
+        odd = [name for name in first.names if name not in header] + [n for n in header.names if n not in first]
+        if odd:
+            raise InputError(f"{first.source} and {header.source} do not have the same columns: {listing(odd)}.")
+        same = header.names == first.names
+        places.append(list(range(len(first.names))) if same else [header.find(name) for name in first.names])
+    pairs = list(zip(tables, places, strict=True))
+    stacked = Table(first, np.vstack([table.numbers[:, own] for table, own in pairs]))
+    stacked.text = {c: [cell for table, own in pairs for cell in table.cells(own[c])] for c in tables[0].text}
+    start = 0
+    for table, own in pairs:
+        for column, place in enumerate(own):
+            for row, word in table.words.get(place, {}).items():
+                stacked.words.setdefault(column, {})[start + row] = word
+        start += len(table)
+    return stacked
+
+
+def _joined(block: Block, columns: Sequence[int]) -> Strings:
+    return pa.concat_arrays([block[column] for column in columns])
+
+
+def _parse_into(table: Table, start: int, block: Block, columns: list[int], notation: Notation) -> None:
+    rows = len(block[0])
+    values, unread = (part.reshape(len(columns), rows) for part in parse(_joined(block, columns), notation))
+    table.numbers[start : start + rows, columns] = values.T
+    for place in np.flatnonzero(unread.any(axis=1)):
+        cells, words = block[columns[place]].to_pylist(), table.words.setdefault(columns[place], {})
+        words.update((start + row, tidy(cells[row])) for row in np.flatnonzero(unread[place]).tolist())
