@@ -12,6 +12,7 @@ include: "workflow/rules/search_grid.smk"
 include: "workflow/rules/select_top_k.smk"
 include: "workflow/rules/run_resamples.smk"
 include: "workflow/rules/aggregate.smk"
+include: "workflow/rules/report.smk"
 include: "workflow/rules/publish.smk"
 
 

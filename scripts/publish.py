@@ -7,4 +7,5 @@ from lesionflow.jobs.publishing import publish, run_record
 
 with running() as (job, _):
     tables = job.pack("tables")
-    publish(Path(job.settings["folder"]), tables.files(), run_record(job.settings, tables))
+    files = {name: content for pack in [tables, *job.packs("report")] for name, content in pack.files().items()}
+    publish(Path(job.settings["folder"]), files, run_record(job.settings, tables))

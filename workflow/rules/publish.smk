@@ -2,6 +2,7 @@ rule publish:
     """Swap the finished files into results/<study>/, all together. The output is a marker."""
     input:
         tables=needs("publish", "tables"),
+        report=needs("publish", "report"),
     output:
         pack=pack("publish"),
     log:

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from lesionflow.config.data import DataConfig
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.presets import DEFAULT_METHODS
+from lesionflow.config.report import ReportChoice
 from lesionflow.config.section import FileName, Names, Section
 from lesionflow.config.spectra import SpectraConfig
 from lesionflow.splitting.design import Design
@@ -70,8 +71,8 @@ class StudyConfig(Section):
     methods: list[MethodConfig] = Field(
         default=[MethodConfig.model_validate(name) for name in DEFAULT_METHODS], min_length=1
     )
-    report: bool = True
-    """With false, only tables and models are written."""
+    report: ReportChoice = True
+    """With false, only tables and models are written. A block holds the report's settings."""
     execution: ExecutionConfig = ExecutionConfig()
 
     @model_validator(mode="after")

@@ -51,4 +51,6 @@ def closing(plan: Plan) -> str:
             lines.append(
                 f"{count:,} fits of {name} stopped at the iteration cap, short of the tolerance. Try a smaller C."
             )
-    return "\n".join([*lines, f"Results are in {plan.folder}/"])
+    return "\n".join(
+        [*lines, f"Results are in {plan.folder}/" + " (start with report.html)" * bool(plan.config.report)]
+    )

@@ -15,6 +15,7 @@ from lesionflow.pipeline.checks import check_study, study_notes
 from lesionflow.pipeline.fitting import FittingPlanner
 from lesionflow.pipeline.layout import RESULTS, STAGES
 from lesionflow.pipeline.ledger import Ledger, Pacing
+from lesionflow.pipeline.report import plan_report
 from lesionflow.pipeline.results import plan_tables
 from lesionflow.pipeline.survey import Survey, survey, versions
 
@@ -72,10 +73,11 @@ def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Pla
         "versions": versions() | {"python": platform.python_version()},
         "inputs": found.inputs,
     }
-    key, folder = digest(tables_key, record), RESULTS / config.study
+    report_key, report = plan_report(config, fitting, record, tables_key, tables)
+    key, folder = digest(tables_key, report_key, record), RESULTS / config.study
     jobs: dict[str, Job] = {}
     if ledger.redo or not is_published(folder, key):
-        last = ledger.add("publish", key, {}, inputs={"tables": [tables]}, seconds=0.2)
+        last = ledger.add("publish", key, {}, inputs={"tables": [tables], "report": report}, seconds=0.2)
         jobs = _leading_to(last, ledger.jobs)
         settings = {
             "folder": str(folder),

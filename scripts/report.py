@@ -1,0 +1,8 @@
+"""Entry point of the rule report. Its argument is the job's spec."""
+
+from lesionflow.jobs.job import running
+from lesionflow.report.page import report_files
+from lesionflow.report.results import Results
+
+with running() as (job, output):
+    output.add_files(report_files(Results(job.pack("tables").files(), **job.settings)))

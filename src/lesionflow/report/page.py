@@ -1,0 +1,106 @@
+"""The report's sections in their order, and its files."""
+
+from base64 import b64encode
+
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from lesionflow.report import tables
+from lesionflow.report.blocks import Section
+from lesionflow.report.figures import curves, explanations, intervals, tuning
+from lesionflow.report.figures.canvas import pictures
+from lesionflow.report.results import Results
+from lesionflow.report.text import answer
+from lesionflow.report.text.checklists import checklists
+from lesionflow.report.text.methods import describe_cohort, describe_splits, methods_text
+
+OPTIMISM = (
+    "Only the nested figures are fit to report. A method that is tuned once on all cases has had help from its test "
+    "cases in choosing its setting, and one scored on its own training rows has seen the answers."
+)
+CHECKLISTS = (
+    "These tables show where this run answers an item and what is left to the author. They help in filling in the "
+    "official forms and do not replace them."
+)
+
+
+def report_files(results: Results) -> dict[str, bytes]:
+    shown = [section for section in sections(results) if section.tables or section.pictures or section.paragraphs]
+    files = {"report.html": _render(results, shown).encode()}
+    for picture in (picture for section in shown for picture in section.pictures):
+        files |= {f"figures/{picture.name}.svg": picture.svg, f"figures/{picture.name}.png": picture.png}
+    return files
+
+
+def sections(results: Results) -> list[Section]:
+    return [
+        Section(
+            "Cohort",
+            [describe_cohort(results), " ".join(results.record["notes"])],
+            [*tables.cohort(results), *tables.left_out(results)],
+            pictures(results, explanations.class_means),
+        ),
+        Section(
+            "Performance",
+            [describe_splits(results)],
+            [
+                *tables.performance(results),
+                *tables.comparisons(results),
+                *tables.classes(results),
+                *tables.patients(results),
+            ],
+            pictures(results, intervals.methods, curves.roc, curves.precision_recall, curves.confusion),
+        ),
+        Section("External validation", [], [*tables.external(results)], pictures(results, curves.external_roc)),
+        Section(
+            "Probabilities",
+            [],
+            [*tables.calibration(results), *tables.cut_offs(results)],
+            pictures(results, curves.calibration, curves.decision),
+        ),
+        Section("Optimism", [OPTIMISM], [*tables.optimism(results)]),
+        Section(
+            "Tuning and stability",
+            [" ".join(answer.grid_remarks(results))],
+            [*tables.final_models(results), *tables.hard_cases(results)],
+            pictures(results, tuning.searches, tuning.stability),
+        ),
+        Section(
+            "What the models use",
+            pictures=pictures(
+                results,
+                explanations.scree,
+                explanations.component_scatter,
+                explanations.loadings,
+                tuning.selected_features,
+                explanations.patterns,
+            ),
+        ),
+        Section("Subgroups", [], [*tables.subgroups(results)], pictures(results, intervals.subgroups)),
+        Section("Permutation test", [], [*tables.permutation_test(results)], pictures(results, intervals.permutation)),
+        Section("Methods", methods_text(results)),
+        Section("Reporting checklists", [CHECKLISTS], [*checklists(results)]),
+    ]
+
+
+def _render(results: Results, shown: list[Section]) -> str:
+    environment = Environment(
+        loader=PackageLoader("lesionflow.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda content: b64encode(content).decode()
+    return environment.get_template("report.html.jinja").render(
+        title=results.options["title"] or results.config["study"],
+        description=results.options["description"],
+        simulated=results.simulated,
+        headline=results.headline,
+        key_figures=answer.key_figures(results),
+        answer=answer.answer(results),
+        cautions=answer.cautions(results),
+        sections=shown,
+        config=yaml.safe_dump(results.config, sort_keys=False, allow_unicode=True, default_flow_style=None),
+        version=results.record["versions"]["lesionflow"],
+    )

@@ -1,0 +1,134 @@
+"""A study as the report sees it: the published tables, and the planner's account of what was run."""
+
+import io
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from lesionflow.csv_writer import as_text
+from lesionflow.recipe import NESTED, Method
+from lesionflow.report.formatting import Numbers, Row
+from lesionflow.splitting.design import Design
+
+TEXT_COLUMNS = (
+    *("method", "versus", "protocol", "metric", "cohort", "class", "label", "predicted", "id", "group", "kind"),
+    *("name", "reason", "column", "value", "level", "setting", "edge", "feature", "ranking", "classifier"),
+)
+SIMULATED_EXAMPLES = "example:simulated"
+
+
+def original_text(cell: str) -> str:
+    """Undoes `as_text`."""
+    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
+
+
+def read_table(content: bytes) -> pd.DataFrame:
+    """Names stay text, even NA, None and 007."""
+    table = pd.read_csv(io.BytesIO(content), dtype=str, na_filter=False, lineterminator="\n")
+    if "ci_low" in table and "mean" not in table:  # an estimate from a single test set
+        table = table.rename(columns={"value": "mean"})
+    for name, column in table.items():
+        if name in TEXT_COLUMNS:
+            table[name] = column.map(original_text)
+        elif name == "kept":
+            table[name] = column == "True"
+        else:  # pandas' own parser is off in the last digit, and a setting must equal the record's
+            numbers = [float(cell or "nan") for cell in column.tolist()]
+            table[name] = pd.Series(numbers, dtype=int if column.str.isdigit().all() else float)
+    return table
+
+
+class Results:
+    def __init__(
+        self, files: dict[str, bytes], record: dict[str, Any], facts: dict[str, Any], options: dict[str, Any]
+    ) -> None:
+        self.files, self.record, self.facts, self.options = files, record, facts, options
+        self.config: dict[str, Any] = record["config"]
+        self.design, self.numbers = Design(**facts["design"]), Numbers(options["decimals"])
+        self.classes = [original_text(name) for name in facts["classes"]]  # as the tables will spell them
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def has(self, name: str) -> bool:
+        return f"{name}.csv" in self.files
+
+    def table(self, name: str, **where: Any) -> pd.DataFrame:
+        """The lines with these values. A table that does not apply to the study has none."""
+        if not self.has(name):
+            return pd.DataFrame()
+        if name not in self._tables:
+            self._tables[name] = read_table(self.files[f"{name}.csv"])
+        table = self._tables[name]
+        for column, value in where.items():
+            table = table[table[column] == value]
+        return table
+
+    def rows(self, name: str, **where: Any) -> list[Row]:
+        return list(self.table(name, **where).to_dict("records"))
+
+    def row(self, name: str, **where: Any) -> Row:
+        return next(iter(self.rows(name, **where)), {})
+
+    def grouped(self, name: str, *columns: str, **where: Any) -> dict[tuple[Any, ...], dict[str, Row]]:
+        """The lines by these columns, then by metric."""
+        groups: dict[tuple[Any, ...], dict[str, Row]] = defaultdict(dict)
+        for row in self.rows(name, **where):
+            groups[tuple(row[column] for column in columns)][row["metric"]] = row
+        return groups
+
+    def distinct(self, name: str, column: str) -> list[Any]:
+        return list(dict.fromkeys(self.table(name).get(column, [])))
+
+    def estimates(self, method: str, protocol: str = NESTED) -> dict[str, Row]:
+        return self.grouped("metrics", method=method, protocol=protocol)[()]
+
+    def methods_in(self, name: str) -> list[str]:
+        present = self.distinct(name, "method")
+        return [method for method in self.methods if method in present]
+
+    def final_choices(self, method: str) -> list[Row]:
+        """The final model is tuned on the whole cohort, as every split of `tuned_once` is."""
+        return self.rows("choices", method=method, protocol="tuned_once", split=0)
+
+    @cached_property
+    def methods(self) -> dict[str, Method]:
+        """The headline method first. It is never chosen by its score, which would be one more optimism."""
+        listed = self.config["methods"]
+        first = next((entry for entry in listed if entry["preset"] == "auto"), listed[0])
+        names = dict.fromkeys(entry["name"] for entry in [first, *listed])
+        return {name: Method.from_json(self.record["methods"][name]) for name in names}
+
+    @property
+    def headline(self) -> str:
+        return next(iter(self.methods))
+
+    @property
+    def two_classes(self) -> bool:
+        return len(self.classes) == 2
+
+    @property
+    def positive(self) -> str:
+        return self.classes[1]
+
+    @property
+    def pooled(self) -> bool:
+        """Whether all test cases are scored as one set."""
+        return self.design.scheme == "leave_one_out"
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.options["simulated"] or self.config["data"]["path"].startswith(SIMULATED_EXAMPLES))
+
+    @property
+    def cases(self) -> int:
+        return len(self.table("cohort"))
+
+    @property
+    def unit(self) -> str:
+        """What is split and shuffled."""
+        return "patient" if self.patients() else "case"
+
+    def patients(self, **where: Any) -> int | None:
+        """None if the study does not say who the patients are."""
+        return len({*self.table("cohort", **where)["group"]} - {""}) or None

@@ -1,0 +1,225 @@
+"""The tables of the page. Each function yields none if the study has nothing to put in it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from lesionflow.recipe import NESTED, TUNED_ONCE
+from lesionflow.report.blocks import Table
+from lesionflow.report.formatting import (
+    EN_DASH,
+    METRICS,
+    SETTINGS,
+    Row,
+    capital,
+    counted,
+    defined,
+    joined,
+    metric_title,
+    p_value,
+    setting_values,
+)
+from lesionflow.report.results import Results
+
+COLUMNS_A_TABLE = 3  # of estimates with their intervals: more would not fit a printed page
+NAMES_SHOWN = 8
+INTERVALS = "Brackets hold 95% confidence intervals."
+
+
+def cohort(results: Results) -> Iterator[Table]:
+    def line(name: str, **where: str) -> list[str]:
+        cases, patients = len(results.table("cohort", **where)), results.patients(**where)
+        return [name, f"{cases:,}", f"{cases / results.cases:.1%}", *([f"{patients:,}"] if patients else [])]
+
+    marks = {results.positive: " (positive)"} if results.two_classes else {}
+    lines = [line(name + marks.get(name, ""), label=name) for name in results.classes]
+    mixed = sum(results.patients(label=name) or 0 for name in results.classes) > (results.patients() or 0)
+    note = "A patient with cases of several classes is counted in each." if mixed else ""
+    header = ["Class", "Cases", "Share", "Patients"][: len(lines[0])]
+    yield Table("The cases analysed.", header, [*lines, line("All")], note=note)
+
+
+def left_out(results: Results) -> Iterator[Table]:
+    names = defaultdict(list)
+    for row in results.rows("left_out"):
+        names[row["kind"], row["reason"]].append(row["name"])
+    lines = [
+        [counted(len(some), kind), reason, joined(some, most=NAMES_SHOWN)] for (kind, reason), some in names.items()
+    ]
+    if lines:
+        yield Table("What was left out.", ["Left out", "Why", "Which"], lines, 3, "left_out.csv names them all.")
+
+
+def performance(results: Results) -> Iterator[Table]:
+    columns = {method: results.estimates(method) for method in results.methods}
+    yield from _by_metric(results, "Nested performance on held-out cases.", columns)
+
+
+def calibration(results: Results) -> Iterator[Table]:
+    columns = {method: results.grouped("calibration", method=method)[()] for method in results.methods}
+    ideal = "A lower Brier score is better." + " The ideal slope is 1 and the ideal intercept 0." * results.two_classes
+    yield from _by_metric(results, "Quality of the held-out probabilities.", columns, ideal)
+
+
+def classes(results: Results) -> Iterator[Table]:
+    groups = results.grouped("classes", "class", method=results.headline, protocol=NESTED)
+    caption = f"Each class against the rest: {results.headline}, nested."
+    yield from _by_group(results, caption, ["Class"], groups, "classes.csv has predictive values and every method.")
+
+
+def patients(results: Results) -> Iterator[Table]:
+    levels = results.grouped("patients", "level", method=results.headline, protocol=NESTED)
+    columns = {"By case" if level == "row" else "By patient": rows for (level,), rows in levels.items()}
+    mixed = "is positive if any of their cases is" if results.two_classes else "with several diagnoses is left out"
+    note = f"A patient's score is the mean over their cases, and a patient {mixed}."
+    yield from _by_metric(results, f"Cases and patients: {results.headline}, nested.", columns, note)
+
+
+def subgroups(results: Results) -> Iterator[Table]:
+    for column in results.distinct("subgroups", "column"):
+        found = results.grouped("subgroups", "value", "cases", method=results.headline, column=column)
+        groups = {(value or "(blank)", f"{cases:,}"): rows for (value, cases), rows in found.items()}
+        note = "A figure is undefined where no test set has the classes that it needs."
+        yield from _by_group(results, f"By {column}: {results.headline}, nested.", [column, "Cases"], groups, note)
+
+
+def external(results: Results) -> Iterator[Table]:
+    for name in results.distinct("external_metrics", "cohort"):
+        found = results.grouped("external_metrics", "method", cohort=name)
+        cases = len(results.table("external_predictions", cohort=name, method=results.headline))
+        caption = f"The frozen final models on the external cohort {name} ({counted(cases, 'case')})."
+        yield from _by_metric(results, caption, {method: found[method,] for method in results.methods})
+        rows = results.rows("external_comparisons", cohort=name)
+        yield from _differences(results, f"Differences between methods on {name}, by DeLong's test.", rows)
+
+
+def comparisons(results: Results) -> Iterator[Table]:
+    rows = sorted(results.rows("comparisons"), key=lambda row: list(METRICS).index(row["metric"]))
+    yield from _differences(results, "Paired differences between methods, nested, on the same splits.", rows)
+
+
+def optimism(results: Results) -> Iterator[Table]:
+    lines, numbers = [], results.numbers
+    for method in results.methods:
+        nested, once = results.estimates(method), results.estimates(method, TUNED_ONCE)
+        training = results.grouped("apparent", method=method, protocol=NESTED)[()]
+        gaps = results.grouped("optimism", method=method)[()]
+        for metric in [name for name in ("auc", "accuracy", "sensitivity", "specificity") if name in nested]:
+            gap = numbers.estimate(gaps[metric], "difference") if metric in gaps else EN_DASH
+            figures = [numbers.with_sd(rows.get(metric)) for rows in (nested, once, training)]
+            lines.append([method, metric_title(metric), *figures, gap])
+    yield Table(
+        "The nested estimate beside two optimistic ones.",
+        ["Method", "Metric", "Nested", "Tuned once", "Training rows", "Tuned once minus nested"],
+        lines,
+        2,
+        f"Figures after ± are standard deviations over splits. {INTERVALS}",
+    )
+
+
+def permutation_test(results: Results) -> Iterator[Table]:
+    lines = [
+        [row["method"], results.numbers.plain(row["auc"]), f"{row['permutations']:,}", p_value(row["p"])]
+        for row in results.rows("permutation_test")
+    ]
+    if lines:
+        note = "The AUC is over the test's own splits. The smallest possible p is 1 / (permutations + 1)."
+        yield Table("Each method against shuffled labels.", ["Method", "AUC", "Permutations", "p"], lines, 1, note)
+
+
+def final_models(results: Results) -> Iterator[Table]:
+    lines = []
+    for method in results.methods:
+        cells = defaultdict(list)
+        for row in results.final_choices(method):
+            cells[row["classifier"]].append(row)
+        for classifier, rows in cells.items():
+            name = setting_values("classifier", [classifier])[0] + f" ({len(rows)} settings)" * (len(rows) > 1)
+            lines.append([method, name, "; ".join(filter(None, (_chosen(rows, key) for key in list(SETTINGS)[1:])))])
+    saved = any(name.startswith("models/") for name in results.files)
+    note = "They are saved in models/." * saved
+    yield Table(
+        "The final models, tuned and fitted on the whole cohort.", ["Method", "Classifier", "Setting"], lines, 3, note
+    )
+
+
+def cut_offs(results: Results) -> Iterator[Table]:
+    rows = [
+        row for method in results.methods for row in results.rows("operating_points", method=method, protocol="final")
+    ]
+    lines = [
+        [row["method"], results.numbers.plain(row["score"]), results.numbers.plain(row["probability"])] for row in rows
+    ]
+    if lines:
+        caption = f"The cut-off above which each final model calls a case {results.positive}."
+        yield Table(caption, ["Method", "As a score", "As a probability"], lines)
+
+
+def hard_cases(results: Results) -> Iterator[Table]:
+    rows = results.rows("hard_cases", method=results.headline)[: results.options["hard_cases"]]
+    lines = [[row["id"], row["label"], f"{row['wrong']} of {row['tested']}"] for row in rows]
+    if lines and any(row["tested"] > 1 for row in rows):
+        note = "Check their labels and measurements. Removing cases for being hard would bias every estimate."
+        caption = f"The cases that {results.headline} most often called wrongly."
+        yield Table(caption, ["Case", "Class", "Times wrong"], lines, 2, note)
+
+
+def _chosen(rows: list[Row], setting: str) -> str:
+    if setting == "ranking":
+        return joined(setting_values(setting, dict.fromkeys(row[setting] for row in rows)))
+    values = sorted({row[setting] for row in rows if defined(row, setting)})
+    if not values or (setting == "k" and all(row["ranking"] == "none" for row in rows)):
+        return ""
+    return f"{SETTINGS[setting]} = {' to '.join(dict.fromkeys(setting_values(setting, [values[0], values[-1]])))}"
+
+
+def _by_metric(results: Results, caption: str, columns: dict[str, dict[str, Row]], note: str = "") -> Iterator[Table]:
+    """A line for each metric."""
+    names = [name for name, rows in columns.items() if rows]
+    for start in range(0, len(names), COLUMNS_A_TABLE):
+        some = [columns[name] for name in names[start : start + COLUMNS_A_TABLE]]
+        shown = [metric for metric in METRICS if metric in some[0]]
+        lines = [[metric_title(metric), *(_cell(results, rows.get(metric)) for rows in some)] for metric in shown]
+        header = ["Metric", *names[start : start + COLUMNS_A_TABLE]]
+        yield Table(caption + " Continued." * (start > 0), header, lines, 1, _note(lines, note))
+
+
+def _by_group(
+    results: Results, caption: str, labels: list[str], groups: Mapping[Any, dict[str, Row]], note: str
+) -> Iterator[Table]:
+    """A line for each group."""
+    present = next(iter(groups.values()), {})
+    wanted = ("auc", "auc_pooled", "sensitivity", "specificity", "balanced_accuracy", "accuracy")
+    shown = [metric for metric in wanted if metric in present][:COLUMNS_A_TABLE]
+    lines = [[*group, *(_cell(results, rows[metric]) for metric in shown)] for group, rows in groups.items()]
+    if lines:
+        yield Table(caption, [*labels, *map(metric_title, shown)], lines, 1, _note(lines, note))
+
+
+def _differences(results: Results, caption: str, rows: list[Row]) -> Iterator[Table]:
+    lines = [
+        [
+            capital(METRICS[row["metric"]]),
+            f"{row['method']} minus {row['versus']}",
+            results.numbers.estimate(row, "difference"),
+            p_value(row["p"]),
+            p_value(row["p_holm"]),
+        ]
+        for row in rows
+    ]
+    if lines:
+        note = (
+            f"{INTERVALS} Holm's adjustment is over the pairs of methods on one metric; the intervals are unadjusted."
+        )
+        yield Table(caption, ["Metric", "Methods", "Difference", "p", "p (Holm)"], lines, 2, note)
+
+
+def _cell(results: Results, row: Row | None) -> str:
+    partly = row and defined(row) and row.get("undefined")
+    return results.numbers.estimate(row) + (f" †{row['undefined']}" if row and partly else "")
+
+
+def _note(lines: Sequence[Sequence[str]], note: str) -> str:
+    marked = any(" †" in cell for line in lines for cell in line[1:])
+    dagger = "† The number of test sets left out because the metric has no value there." * marked
+    return " ".join(filter(None, [INTERVALS, note, dagger]))

@@ -1,0 +1,129 @@
+"""The opening: the headline in plain words, and what should temper it."""
+
+from typing import NamedTuple
+
+from lesionflow.report.formatting import METRICS, SETTINGS, Row, counted, defined, joined, metric_title, p_value
+from lesionflow.report.results import Results
+
+CI = "95% CI "
+FEW_CASES = 30
+RARELY_FOUND = 0.2
+
+
+class KeyFigure(NamedTuple):
+    name: str
+    value: str
+    interval: str
+
+
+def key_figures(results: Results) -> list[KeyFigure]:
+    rows, plain = results.estimates(results.headline), results.numbers.plain
+    others = ("sensitivity", "specificity") if results.two_classes else ("balanced_accuracy",)
+    return [
+        KeyFigure(
+            metric_title(metric),
+            plain(rows[metric]["mean"]),
+            f"{CI}{plain(rows[metric]['ci_low'])} to {plain(rows[metric]['ci_high'])}"
+            * defined(rows[metric], "ci_low"),
+        )
+        for metric in (_area(results)["metric"], *others, "accuracy")
+    ]
+
+
+def answer(results: Results) -> list[str]:
+    return list(filter(None, [" ".join(_discrimination(results) + _calls(results)), " ".join(_evidence(results))]))
+
+
+def cautions(results: Results) -> list[str]:
+    found, method = [], results.headline
+    sizes = {name: results.patients(label=name) or len(results.table("cohort", label=name)) for name in results.classes}
+    smallest = min(sizes, key=sizes.__getitem__)
+    if sizes[smallest] < FEW_CASES:
+        size = counted(sizes[smallest], results.unit)
+        found.append(f"The class {smallest} has only {size}, so read the intervals first.")
+    for row in results.rows("confusion", method=method, protocol="nested"):
+        if row["label"] == row["predicted"] and row["share"] < RARELY_FOUND:
+            share = results.numbers.percent(row["share"])
+            found.append(f"{method} recognised only {share} of the {row['label']} cases, which accuracy can hide.")
+    if not results.patients():
+        found.append("No patient column was given, so the cases are taken to come from different patients.")
+    if not results.has("external_metrics"):
+        found.append("This is internal validation. Results on another population, site or device may be worse.")
+    return found
+
+
+def grid_remarks(results: Results) -> list[str]:
+    return [
+        f"{row['share']:.0%} of the choices of {SETTINGS[row['setting']]} by {row['method']} were the "
+        f"{row['edge']}est value offered, so a better one may lie outside the grid."
+        for row in results.rows("grid_edges")
+        if row["share"] > 0.5
+    ]
+
+
+def _area(results: Results) -> Row:
+    """Held-out sites with one class each have only a pooled AUC."""
+    rows = results.estimates(results.headline)
+    return rows["auc"] if defined(rows["auc"]) else rows.get("auc_pooled", rows["auc"])
+
+
+def _discrimination(results: Results) -> list[str]:
+    area, numbers = _area(results), results.numbers
+    kind = "simulated cases" if results.simulated else "cases"
+    task = (
+        f"{results.positive} from {results.classes[0]}"
+        if results.two_classes
+        else f"{len(results.classes)} classes apart"
+    )
+    sentences = [
+        f"On {kind} that played no part in its training or tuning, {results.headline} was asked to tell {task}.",
+        f"Its {METRICS[area['metric']]} was {numbers.estimate(area, prefix=CI)}, where 0.5 is chance and 1 is perfect.",
+    ]
+    if defined(area):
+        pair = f"one {results.positive} and one {results.classes[0]} case" if results.two_classes else ""
+        pair = pair or "a case of one class and a case of any other"
+        sentences.append(f"Given {pair}, it put them in the right order {numbers.percent(area['mean'])} of the time.")
+    if area["ci_low"] <= 0.5:
+        sentences.append("The interval does not lie above 0.5, so this study does not show that it beats chance.")
+    return sentences
+
+
+def _calls(results: Results) -> list[str]:
+    rows, percent = results.estimates(results.headline), results.numbers.percent
+    if not results.two_classes:
+        guess = percent(1 / len(results.classes))
+        return [
+            f"It named the right class in {percent(rows['accuracy']['mean'])} of cases. Averaged over the classes "
+            f"that is {percent(rows['balanced_accuracy']['mean'])}, where guessing gives {guess}."
+        ] * defined(rows["balanced_accuracy"])
+    return [
+        f"It recognised {percent(rows['sensitivity']['mean'])} of the {results.positive} cases and "
+        f"{percent(rows['specificity']['mean'])} of the {results.classes[0]} ones."
+    ]
+
+
+def _evidence(results: Results) -> list[str]:
+    method, sentences = results.headline, []
+    for row in results.rows("external_metrics", method=method, metric="auc"):
+        sentences.append(
+            f"On the external cohort {row['cohort']}, the AUC of its frozen final model was "
+            f"{results.numbers.estimate(row, prefix=CI)}."
+        )
+    if test := results.row("permutation_test", method=method):
+        permutations = counted(test["permutations"], "permutation")
+        sentences.append(f"Against {permutations} of the labels, {p_value(test['p'], named=True)}.")
+    if len(results.methods) > 1:
+        sentences += [f"The config, and not its score, puts {method} first.", *_rivals(results)]
+    return sentences
+
+
+def _rivals(results: Results) -> list[str]:
+    verdicts: dict[str, list[str]] = {"higher than": [], "lower than": [], "not shown to differ from": []}
+    for row in results.rows("comparisons", metric="auc"):
+        if results.headline in (row["method"], row["versus"]):
+            first = row["method"] == results.headline
+            direction = "higher than" if (row["difference"] > 0) == first else "lower than"
+            verdict = direction if row["p_holm"] < 0.05 else "not shown to differ from"
+            verdicts[verdict].append(row["versus" if first else "method"])
+    clauses = [f"{verdict} that of {joined(names)}" for verdict, names in verdicts.items() if names]
+    return [f"Its AUC was {', and '.join(clauses)} (paired tests at the 5% level, with Holm's adjustment)."]

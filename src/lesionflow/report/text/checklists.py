@@ -1,0 +1,126 @@
+"""Which items of two reporting guidelines the run answers. The topics are in our words; the numbers are theirs."""
+
+from collections.abc import Iterator
+
+from lesionflow.report.blocks import Table
+from lesionflow.report.results import Results
+
+RUN, PART, AUTHOR = "This run", "Partly", "Author"
+Answer = tuple[str, str]  # who, and where or what
+LEFT: Answer = (AUTHOR, "")
+IN_METHODS: Answer = (RUN, "Methods")
+
+
+def checklists(results: Results) -> Iterator[Table]:
+    header, shared = ["Item", "Topic", "Answered by", "Where, and what to add"], _answers(results)
+    for caption, items, source in (
+        ("TRIPOD+AI, for prediction models.", _tripod(shared), "Collins et al., BMJ 2024;385:e078378."),
+        ("CLEAR, for radiomics.", _clear(shared), "Kocak et al., Insights into Imaging 2023;14:75."),
+    ):
+        lines = [[number, topic, *answer] for number, topic, answer in items]
+        yield Table(caption, header, lines, len(header), f"The items in full: {source}")
+
+
+def _answers(results: Results) -> dict[str, Answer]:
+    """Those that depend on what was run."""
+
+    def given(condition: object, answer: Answer, otherwise: str) -> Answer:
+        return answer if condition else (AUTHOR, otherwise)
+
+    searches = [search for method in results.methods.values() for search in method.searches]
+    external, sites = results.has("external_metrics"), results.design.hold_out_by
+    groups = results.config["evaluation"]["subgroups"]
+    saved = any(name.startswith("models/") for name in results.files)
+    explained = any(map(results.has, ("selected_features", "loadings", "patterns")))
+    no_sites = "No sites were held out (evaluation.hold_out_by)."
+    return {
+        "sites": given(sites, IN_METHODS, no_sites),
+        "site results": given(sites, (RUN, "Subgroups"), no_sites),
+        "fairness": given(groups, (PART, "Subgroups. Say why these groups."), "No subgroups (evaluation.subgroups)."),
+        "results": (RUN, "Performance; Subgroups") if groups else (PART, "Performance. Add key subgroups."),
+        "external": (AUTHOR, "Compare the cohorts." if external else "There was no external cohort."),
+        "model": given(saved, (PART, "models/. Say how it can be obtained."), "No model was saved."),
+        "comparison": given(results.has("comparisons"), (RUN, "Methods; Performance"), "One method was run."),
+        "baselines": given(
+            len({search.view.features for search in searches}) > 1,
+            (PART, "Performance. Say which feature sets are not radiomic."),
+            "All methods had the same features.",
+        ),
+        "confounders": given(
+            any(search.view.harmonise_by for search in searches),
+            (PART, "Methods covers harmonisation. Add any others."),
+            "Nothing was harmonised.",
+        ),
+        "explanation": given(explained, (PART, "What the models use. Interpret it."), ""),
+        "selection": given(results.has("selected_features"), (PART, "What the models use. Add reproducibility."), ""),
+    }
+
+
+def _tripod(answers: dict[str, Answer]) -> list[tuple[str, str, Answer]]:
+    return [
+        ("1 to 4", "Title, abstract, clinical background and aims", LEFT),
+        ("5, 6", "Where and when the data arose; setting, eligibility, treatments", LEFT),
+        ("7", "Cleaning and preparing the data", (PART, "Cohort; Methods. Add what was done beforehand.")),
+        ("8", "How the diagnosis was made, by whom, and blinding", LEFT),
+        ("9", "Which predictors, and how they were measured", (PART, "Methods. Add their definitions.")),
+        ("10", "Why the sample is large enough", LEFT),
+        ("11", "Missing values and omitted data", (RUN, "Cohort; Methods")),
+        (
+            "12a to 12c",
+            "Splitting, scaling, models, tuning and internal validation",
+            (PART, "Methods. Say why these models."),
+        ),
+        ("12d", "Handling of differences between centres", answers["sites"]),
+        ("12e", "Measures of performance and comparisons", IN_METHODS),
+        ("12f, 24", "Updating of the model", (RUN, "No model was updated after its evaluation.")),
+        ("12g", "How predictions were computed", IN_METHODS),
+        ("13", "Unequal class sizes", IN_METHODS),
+        ("14", "Fairness", answers["fairness"]),
+        ("15", "What the model puts out, and its cut-off", (PART, "Methods. Say why this cut-off.")),
+        ("16, 20c", "How the evaluation data differ from the development data", answers["external"]),
+        ("17", "Ethics and consent", LEFT),
+        ("18a to 18e", "Funding, interests, protocol, registration, access to data", LEFT),
+        ("18f", "Access to code", (PART, "run.json has the config and versions. Publish them.")),
+        ("19", "Involvement of patients and the public", LEFT),
+        (
+            "20a, 20b",
+            "Flow and description of participants",
+            (PART, "Cohort. Add earlier exclusions and demographics."),
+        ),
+        ("21", "Cases in each analysis", (RUN, "Cohort; Methods; splits.csv")),
+        ("22", "The model in full", answers["model"]),
+        ("23a", "Performance with intervals", answers["results"]),
+        ("23b", "Performance by centre", answers["site results"]),
+        ("25 to 27", "Meaning, limitations and use in care", LEFT),
+    ]
+
+
+def _clear(answers: dict[str, Answer]) -> list[tuple[str, str, Answer]]:
+    return [
+        ("1 to 6", "Title, abstract, keywords, background and aims", LEFT),
+        (
+            "7 to 14",
+            "Guidelines, ethics, sample size, design, eligibility, pipeline chart, source and reuse of data",
+            LEFT,
+        ),
+        ("15", "How the data were split", (RUN, "Methods; splits.csv")),
+        ("16 to 18", "Imaging, other predictors and the reference standard", LEFT),
+        ("19 to 26, 28, 31", "Segmentation and its reliability, image processing, feature extraction", LEFT),
+        ("27", "How many features", (PART, "Cohort. Add the count of each feature class.")),
+        ("29, 30", "Missing values and unequal class sizes", (RUN, "Cohort; Methods")),
+        ("32, 33", "Scaling and reducing the features", IN_METHODS),
+        ("34, 35, 37", "Algorithms, tuning and the choice of the final model", (RUN, "Methods; Tuning and stability")),
+        ("36", "Confounders", answers["confounders"]),
+        ("38, 40", "Kind of testing, and uncertainty", IN_METHODS),
+        ("39", "Measures of performance", (PART, "Methods. Say why these.")),
+        ("41", "Tests between models", answers["comparison"]),
+        ("42, 48", "Comparison with models that use no or not only radiomics", answers["baselines"]),
+        ("43", "Explaining the model", answers["explanation"]),
+        ("44, 45", "Description and flow of patients", (PART, "Cohort. Add demographics and a flow chart.")),
+        ("46", "Results about the features", answers["selection"]),
+        ("47", "Performance of the models", (RUN, "Performance; Optimism")),
+        ("49 to 52", "Discussion", LEFT),
+        ("53 to 55", "Sharing images, features and their processing", LEFT),
+        ("56", "Sharing the modelling code", (PART, "run.json has the config and versions. Publish them.")),
+        ("57, 58", "Sharing the model", answers["model"]),
+    ]

@@ -1,0 +1,169 @@
+"""The Methods section of a paper, written from what was run."""
+
+from lesionflow.report.formatting import METRICS, counted, joined, span
+from lesionflow.report.results import Results
+from lesionflow.report.text.recipes import describe_method
+from lesionflow.statistics.estimates import REFITTING_INFLATION
+from lesionflow.statistics.intervals import BOOTSTRAP_ROUNDS
+
+LIBRARIES = {"snakemake": "Snakemake", "python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
+
+
+def methods_text(results: Results) -> list[str]:
+    recipes = [describe_method(name, method, len(results.classes)) for name, method in results.methods.items()]
+    paragraphs = [
+        [describe_cohort(results), *_preprocessing(results)],
+        [describe_splits(results), *_nesting(results)],
+        *([recipe] for recipe in recipes),
+        [*_outputs(results), *_measures(results), *_intervals(results), *_tests(results)],
+        [*_final_models(results), _software(results)],
+    ]
+    return [" ".join(sentences) for sentences in paragraphs]
+
+
+def describe_cohort(results: Results) -> str:
+    sizes = [f"{len(results.table('cohort', label=name)):,} {name}" for name in results.classes]
+    cases = counted(results.cases, "simulated case" if results.simulated else "case")
+    patients = f" from {counted(count, 'patient')}" if (count := results.patients()) else ""
+    if results.has("class_means"):
+        axis = results.table("class_means")["wavenumber"]
+        what = f"a spectrum of {axis.nunique():,} wavenumbers from {axis.min():.0f} to {axis.max():.0f} cm⁻¹"
+    else:
+        what = counted(results.facts["features"], "feature")
+    positive = f" The positive class was {results.positive}." if results.two_classes else ""
+    by_class = joined(sizes[::-1] if results.two_classes else sizes)
+    return f"We analysed {cases}{patients} ({by_class}), each with {what}.{positive}"
+
+
+def describe_splits(results: Results) -> str:
+    design, splits, unit = results.design, results.facts["splits"], results.unit
+    scheme = {
+        "holdout": f"{counted(splits, 'stratified random split')}, each holding out {design.test_fraction * 100:.3g}% "
+        f"of the {unit}s",
+        "kfold": f"{counted(design.repeats, 'round')} of stratified {design.folds}-fold cross-validation",
+        "leave_one_out": f"leaving out one {unit} at a time ({counted(splits, 'split')})",
+        "hold_out_by": f"holding out each of the {splits} values of {design.hold_out_by} in turn",
+    }[design.scheme]
+    together = " All cases of a patient stayed on one side of every split, inner folds included." * (unit == "patient")
+    return f"Performance was estimated by {scheme}, training on {span(results.facts['train_rows'])} cases.{together}"
+
+
+def _preprocessing(results: Results) -> list[str]:
+    return []
+
+
+def _nesting(results: Results) -> list[str]:
+    folds = results.facts["inner_folds"]
+    inner = f"{folds[0]}-fold cross-validation" if len(folds) == 1 else f"cross-validation with {span(folds)} folds"
+    sentences = [
+        f"Tuning was nested: it was redone within each training set by stratified {inner}, so that no test case "
+        "influenced a setting.",
+        "Constant features were dropped and any missing values replaced by the median. These steps, scaling and any "
+        "feature ranking were fitted on the training rows of each fit alone, inner folds included.",
+        "To show the optimism of tuning on all cases, each method was also tuned once on the whole cohort and then "
+        "evaluated on the same splits.",
+    ]
+    if len(results.methods) > 1:
+        sentences.append(
+            f"All {len(results.methods)} methods shared the splits, and {results.headline} was the primary one."
+        )
+    return sentences
+
+
+def _outputs(results: Results) -> list[str]:
+    point = results.config["evaluation"]["operating_point"]
+    if isinstance(point, dict):
+        calls = f"Calls used a cut-off set on the same scores to reach a sensitivity of {point['sensitivity']:g}."
+    elif point == "youden":
+        calls = "Calls used the cut-off that maximised Youden's index on the same scores."
+    else:
+        calls = "Calls were the classifier's own, with no tuned cut-off."
+    each = "" if results.two_classes else ", for each class against the rest and normalised to sum to 1"
+    return [f"Probabilities came from Platt scaling of the inner held-out scores of each training set{each}.", calls]
+
+
+def _measures(results: Results) -> list[str]:
+    others = [METRICS[name] for name in METRICS if name in results.estimates(results.headline) and "auc" not in name]
+    area = "the area under the ROC curve (AUC)"
+    if results.two_classes:
+        names = {"PPV": "positive predictive value (PPV)", "NPV": "negative predictive value (NPV)"}
+        return [
+            f"We report {area}, {joined(names.get(name, name) for name in others)}.",
+            "Probabilities were judged by the Brier score, calibration slope and intercept, and net benefit.",
+        ]
+    return [f"We report {area}, averaged over each class against the rest, {joined([*others, 'the Brier score'])}."]
+
+
+def _intervals(results: Results) -> list[str]:
+    if results.pooled or results.facts["splits"] == 1:
+        return _one_set_intervals(results)
+    sentences = [
+        "Estimates are means over the test sets, leaving out any on which a metric is undefined.",
+        "Since the training sets overlap, 95% confidence intervals use Student's t with the variance correction of "
+        "Nadeau and Bengio, and Wilson's interval on one test set where all splits gave the same value.",
+    ]
+    if "auc_pooled" in results.estimates(results.headline):
+        sentences.append(
+            "The pooled AUC takes the scores of all test sets of a round together; its interval borrows the width of "
+            "the mean AUC's."
+        )
+    return sentences
+
+
+def _one_set_intervals(results: Results) -> list[str]:
+    sentences = [
+        f"Metrics were computed on {'all held-out predictions together' if results.pooled else 'the one test set'}.",
+        "Their 95% confidence intervals are Wilson's for proportions of independent cases, and otherwise percentile "
+        f"intervals from {BOOTSTRAP_ROUNDS:,} bootstrap samples of patients.",
+    ]
+    if results.pooled and REFITTING_INFLATION > 1:
+        sentences.append(
+            f"To allow for the refitting of the model, variances were multiplied by {REFITTING_INFLATION:g}."
+        )
+    if pairs := results.facts["pairs"]:
+        sentences.append(
+            "Pooled leave-one-out scores bias the AUC, so it was estimated by leave-pair-out cross-validation on "
+            f"{counted(pairs, 'pair')} of a positive and a negative, with a Wilson interval whose effective size comes "
+            "from a jackknife over patients; the pooled AUC is given beside it."
+        )
+    elif results.pooled:
+        sentences.append("The AUC pools the scores of different models, which tends to bias it downward.")
+    return sentences
+
+
+def _tests(results: Results) -> list[str]:
+    sentences = []
+    if results.has("comparisons"):
+        test = "the corrected resampled t-test on the shared splits"
+        if results.pooled:
+            test = "paired t-tests with standard errors from the bootstrap"
+            test += " (for the AUC, from the jackknife)" * bool(results.facts["pairs"])
+        sentences.append(f"Methods were compared by {test}, two-sided, with Holm's adjustment within each metric.")
+    if permuted := results.row("permutation_test", method=results.headline):
+        within = f" within each {results.design.hold_out_by}" * bool(results.design.hold_out_by)
+        splits = counted(permuted["splits"], "hold-out split" if results.pooled else "split")
+        sentences.append(
+            f"For a one-sided permutation test, labels were shuffled between {results.unit}s"
+            f"{within} {counted(permuted['permutations'], 'time')} and the whole nested procedure was redone, the "
+            f"statistic being the mean AUC over {splits}."
+        )
+    if columns := results.distinct("subgroups", "column"):
+        sentences.append(f"Held-out results were broken down by {joined(columns)}, with no refitting.")
+    return sentences
+
+
+def _final_models(results: Results) -> list[str]:
+    sentences = ["Each method's final model was tuned and fitted on the whole cohort."]
+    if cohorts := results.distinct("external_metrics", "cohort"):
+        compared = " There the AUCs of methods were compared by DeLong's test, with Holm's adjustment."
+        sentences.append(
+            f"It was then frozen and applied, with no refitting or recalibration, to the external "
+            f"cohort{'s' * (len(cohorts) > 1)} {joined(cohorts)}." + compared * results.has("external_comparisons")
+        )
+    return sentences
+
+
+def _software(results: Results) -> str:
+    versions = results.record["versions"]
+    libraries = ", ".join(f"{title} {versions[name]}" for name, title in LIBRARIES.items() if name in versions)
+    return f"The analysis ran in lesionflow {versions['lesionflow']} ({libraries}) with seed {results.config['seed']}."
