@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.ensemble import ExtraTreesClassifier
+
+from lesionflow.classifiers.trees import ExtraTrees
+from lesionflow.recipe import Cell
+from tests.studies import simulated_cohort
+
+
+def scores_of(train, labels, test):
+    trees = ExtraTrees("balanced")
+    return trees.score(trees.fit(train, labels, Cell(train.shape[1], 0, 0, 0)).arrays, test)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_it_follows_scikit_learns_forest(classes):
+    cohort = simulated_cohort(400, 16, classes=classes)
+    train, labels, test = cohort.features[:150], cohort.labels[:150], cohort.features[150:]
+    peer = ExtraTreesClassifier(300, min_samples_split=4, class_weight="balanced", random_state=0).fit(train, labels)
+    scores = scores_of(train, labels, test)
+    assert np.abs(expit(scores) - peer.predict_proba(test)[:, -scores.shape[1] :]).mean() < 0.04
+    assert np.array_equal(scores, scores_of(train, labels, test))
+
+
+@pytest.mark.parametrize("columns", [0, 3])
+def test_nothing_to_cut_on_gives_even_odds(columns):
+    np.testing.assert_allclose(
+        scores_of(np.ones((9, columns)), np.arange(9) // 7, np.zeros((2, columns))), 0, atol=1e-6
+    )

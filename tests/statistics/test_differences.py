@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy import stats
+from sklearn.metrics import brier_score_loss, precision_recall_curve, roc_curve
+from statsmodels.stats.multitest import multipletests
+
+from lesionflow.statistics import differences, probability
+from lesionflow.statistics.metrics import OVERALL, auc
+from lesionflow.tables import curves
+from tests.statistics.test_estimates import scored
+
+
+def test_without_overlap_it_is_the_paired_t_test():
+    first, second = ([scored(seed + start) for seed in range(12)] for start in (0, 50))
+    peer = stats.ttest_rel([*map(auc, first)], [*map(auc, second)])
+    assert differences.over_splits(OVERALL["auc"], first, second, 0)[1:] == pytest.approx(
+        (*peer.confidence_interval(), peer.pvalue)
+    )
+    assert differences.over_splits(OVERALL["auc"], first, second, 3 / 7).p > peer.pvalue
+    assert differences.over_splits(OVERALL["auc"], first, first, 3 / 7).p == 1
+
+
+def test_holm_equals_statsmodels():
+    p = np.array([0.04, 0.001, np.nan, 0.03, 0.6])
+    adjusted = differences.holm(p)
+    assert np.isnan(adjusted[2])
+    np.testing.assert_allclose(np.delete(adjusted, 2), multipletests(np.delete(p, 2), method="holm")[1])
+
+
+def test_delong_equals_its_definition_and_counts_a_patient_once():
+    labels, first, second = scored(0).labels, scored(0).scores[:, 0], scored(1).scores[:, 0]
+    wins = [(np.sign(scores[labels == 1, None] - scores[labels == 0]) + 1) / 2 for scores in (first, second)]
+    gap = wins[0] - wins[1]
+    expected = gap.mean(axis=1).var(ddof=1) / 20 + gap.mean(axis=0).var(ddof=1) / 20
+    assert differences.delong_variance(labels, np.arange(40), first, second) == pytest.approx(expected)
+    rows = np.repeat(np.arange(40), 3)
+    assert differences.delong_variance(labels[rows], rows, first[rows], second[rows]) == pytest.approx(expected)
+
+
+def test_calibration_figures_equal_their_peers():
+    tested = scored(0, 200)
+    labels, logits, binomial = tested.labels, tested.scores[:, 0], sm.families.Binomial()
+    assert probability.brier(tested) == pytest.approx(brier_score_loss(labels, tested.probabilities[:, 0]))
+    assert probability.calibration_slope(tested) == pytest.approx(
+        sm.GLM(labels, sm.add_constant(logits), binomial).fit().params[1]
+    )
+    expected = sm.GLM(labels, np.ones(200), binomial, offset=logits).fit().params[0]
+    assert probability.calibration_intercept(tested) == pytest.approx(expected, abs=1e-6)
+    assert np.isnan(probability.calibration_slope(scored(0, shift=20)))
+
+
+def test_net_benefit_of_a_worked_case():
+    benefit = probability.net_benefit(np.array([1, 1, 0, 0]), np.array([0.9, 0.1, 0.2, 0.1]), np.array([0.2]))
+    assert benefit == pytest.approx(1 / 4 - 1 / 4 * 0.2 / 0.8)
+
+
+def test_curves_of_one_set_equal_scikit_learns():
+    tested = scored(0)
+    np.testing.assert_allclose(
+        [*curves.roc_curve([tested]).values()], roc_curve(tested.labels, tested.scores, drop_intermediate=False)[:2]
+    )
+    precision, recall, _ = precision_recall_curve(tested.labels, tested.scores)
+    np.testing.assert_allclose([*curves.precision_curve([tested]).values()], [recall[-2::-1], precision[-2::-1]])
+
+
+def test_the_mean_roc_curve_has_the_mean_area():
+    tests = [scored(seed) for seed in range(9)]
+    curve = curves.roc_curve(tests)
+    assert np.trapezoid(curve["sensitivity"], curve["false_positive_rate"]) == pytest.approx(
+        np.mean([*map(auc, tests)]), abs=0.006
+    )
