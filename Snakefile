@@ -4,6 +4,7 @@
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/planning.smk"
 include: "workflow/rules/compile_solver.smk"
 include: "workflow/rules/load_features.smk"
 include: "workflow/rules/make_splits.smk"
@@ -14,6 +15,7 @@ include: "workflow/rules/run_resamples.smk"
 include: "workflow/rules/aggregate.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/publish.smk"
+include: "workflow/rules/environment.smk"
 
 
 rule all:

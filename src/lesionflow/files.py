@@ -1,5 +1,7 @@
-"""Writing files so that a crash leaves the old one or the new one, and naming things by digest."""
+"""Writing files so that a crash leaves the old one or the new one, locking them, and naming things by digest."""
 
+import errno
+import fcntl
 import hashlib
 import json
 import os
@@ -11,6 +13,7 @@ from typing import BinaryIO
 
 PACKAGE = Path(__file__).parent
 DIGEST_LENGTH = 20
+NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 @contextmanager
@@ -37,7 +40,29 @@ def file_digest(path: Path) -> str:
 
 
 @cache
+def module_digests() -> dict[str, str]:
+    """Of each source file of lesionflow, by its path inside the package."""
+    return {path.relative_to(PACKAGE).as_posix(): file_digest(path) for path in PACKAGE.rglob("[!.]*.py")}
+
+
+@cache
 def source_digest(*names: str) -> str:
     """A name for the source of these modules and subpackages of lesionflow, wherever it is installed."""
-    paths = [path for name in names for path in (PACKAGE / f"{name}.py", *(PACKAGE / name).rglob("*.py"))]
-    return digest({path.relative_to(PACKAGE).as_posix(): file_digest(path) for path in paths if path.is_file()})
+    starts = tuple(f"{name}{end}" for name in names for end in (".py", "/"))
+    return digest({path: found for path, found in module_digests().items() if path.startswith(starts)})
+
+
+def lock(path: Path, shared: bool = False, wait: bool = True) -> BinaryIO:
+    """Held until the file is closed or its process ends, so a crash leaves nothing to unlock.
+
+    Raises BlockingIOError if it is taken and `wait` is false. A file system without locks grants every one.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("a+b")
+    try:
+        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+    except OSError as error:
+        if error.errno not in NO_LOCKS:
+            file.close()
+            raise
+    return file

@@ -1,12 +1,14 @@
 """`lesionflow run`: the same workflow as `snakemake` in the checkout, from any folder."""
 
 import argparse
+import gc
 import os
 import sys
 from pathlib import Path
 
 from lesionflow.errors import InputError
 from lesionflow.files import PACKAGE
+from lesionflow.jobs.launch import ONE_THREAD
 
 CONFIG_VARIABLE = "LESIONFLOW_CONFIG"
 
@@ -28,16 +30,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if not arguments.config.is_file():
         raise InputError(f"There is no config file {str(arguments.config)!r}.")
-    root, options = workflow_root(), [*arguments.options]
-    for place, option in enumerate(options[:-1]):
-        shipped = root / "workflow" / "profiles" / Path(options[place + 1]).name
-        if option == "--workflow-profile" and not Path(options[place + 1]).exists() and shipped.is_dir():
-            options[place + 1] = str(shipped)
-    # Not --configfile: Snakemake would read that again in every cluster job, and has its own words for bad YAML.
-    environment = os.environ | {CONFIG_VARIABLE: str(arguments.config.resolve())}
-    environment["PATH"] = os.pathsep.join([environment.get("PATH", ""), str(Path(sys.executable).parent)])
-    os.execve(
-        sys.executable,
-        [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(root / "Snakefile"), *options],
-        environment,
-    )
+    # Not --configfile: Snakemake has its own words for bad YAML.
+    os.environ.update(ONE_THREAD | {CONFIG_VARIABLE: str(arguments.config.absolute())})
+    os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+    gc.disable()  # until the study is planned
+    try:
+        from snakemake.cli import main
+
+        main(["--snakefile", str(workflow_root() / "Snakefile"), *_with_shipped_profile(arguments.options)])
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        gc.freeze()
+
+
+def _with_shipped_profile(options: list[str]) -> list[str]:
+    """`slurm` and `workflow/profiles/slurm` mean our own profile, unless the user has one of that name."""
+    parser = argparse.ArgumentParser("lesionflow run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--workflow-profile", type=Path)
+    known, others = parser.parse_known_args(options)
+    if (asked := known.workflow_profile) is None or asked.exists() or Path("profiles", asked).exists():
+        return options
+    for shipped in workflow_root() / "workflow" / "profiles" / asked, workflow_root() / asked:
+        if shipped.is_dir():
+            return [f"--workflow-profile={shipped}", *others]
+    if str(asked) == "none":
+        return options
+    raise InputError(f"There is no workflow profile {str(asked)!r}. The one that comes with lesionflow is 'slurm'.")

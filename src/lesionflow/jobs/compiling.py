@@ -1,5 +1,7 @@
 """Compiling once, before the fan-out, so that no job has to."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from lesionflow.classifiers import CLASSIFIERS
@@ -15,4 +17,5 @@ def compile_everything() -> None:
         classifier = kind()
         scores = classifier.score(classifier.fit(rows, labels, Cell(2, 1.0, 1.0, 0.0)).arrays, rows)[None]
         Tally().add(scores, classifier.call(scores), labels)
-    store.ready_marker().touch()
+    with suppress(OSError):  # then the next run compiles again
+        store.ready_marker().touch()

@@ -1,5 +1,6 @@
 """A job's frozen spec, and running it. A job reads nothing but this spec and the packs that it names."""
 
+import gc
 import json
 import sys
 import time
@@ -10,7 +11,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from lesionflow.errors import InputError
+from lesionflow.files import PACKAGE, file_digest
 from lesionflow.jobs.packs import Pack, PackWriter, writing
+
+SOURCES = "sources.json"  # beside the specs: the digest of each module when the run was planned
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,9 @@ class Output(PackWriter):
 @contextmanager
 def running() -> Iterator[tuple[Job, Output]]:
     """The job whose spec is named on the command line, and its pack, which appears only if all goes well."""
-    spec = Path(sys.argv[1])
+    gc.freeze()
+    gc.enable()
+    spec, startup = Path(sys.argv[1]), time.process_time()
     try:
         job = Job.read(spec)
         with writing(Path(job.output)) as pack:
@@ -58,8 +64,18 @@ def running() -> Iterator[tuple[Job, Output]]:
             output.header, output.progress = pack.header, spec.with_suffix(".progress")
             output.progress.write_bytes(b"")
             yield job, output
-            output.header |= job.covers | {"seconds": time.process_time(), "fits": output.fits}
+            _check_sources(spec.with_name(SOURCES))
+            output.header |= job.covers | {"made_from": job.inputs, "fits": output.fits}
+            output.header |= {"seconds": time.process_time(), "startup_seconds": startup}
     except (InputError, OSError) as error:
         sys.exit(str(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
+    except MemoryError:
+        sys.exit("out of memory. Run fewer jobs at once, or give each more.")
+
+
+def _check_sources(planned: Path) -> None:
+    """A pack is named by the code that the planner saw, so no other code may fill it."""
+    imported = {getattr(module, "__file__", None) for name, module in sys.modules.items() if "lesionflow" in name}
+    for name, digest in json.loads(planned.read_bytes()).items():
+        if str(PACKAGE / name) in imported and file_digest(PACKAGE / name) != digest:
+            raise InputError(f"lesionflow's {name} has changed since this run was planned. Run it again.")

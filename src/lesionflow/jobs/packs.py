@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
@@ -15,7 +16,7 @@ from lesionflow.arrays import Array
 from lesionflow.files import replacing
 
 HEADER = "header.json"
-DAMAGE = (OSError, EOFError, KeyError, ValueError, NotImplementedError, RuntimeError, zipfile.BadZipFile)
+DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 class Pack:
@@ -27,10 +28,10 @@ class Pack:
         return dict(json.loads(self.read(HEADER)))
 
     def read(self, name: str) -> bytes:
-        return _open(self.path).read(name)
+        return _open(self).read(name)
 
     def __getitem__(self, name: str) -> Array:
-        with _open(self.path).open(f"{name}.npy") as member:
+        with _open(self).open(f"{name}.npy") as member:
             return np.asarray(np.lib.format.read_array(member))
 
     def files(self) -> dict[str, bytes]:
@@ -48,8 +49,9 @@ class Pack:
 
 
 @lru_cache(maxsize=64)
-def _open(path: Path) -> zipfile.ZipFile:
-    return zipfile.ZipFile(path)
+def _open(pack: Pack) -> zipfile.ZipFile:
+    """Only so many stay open, since a job may read thousands."""
+    return zipfile.ZipFile(pack.path)
 
 
 class PackWriter:

@@ -1,9 +1,9 @@
 """The two decorators for compiled code. Neither kind of function allocates, so neither counts references."""
 
-import fcntl
 import pickle
 import zlib
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -11,7 +11,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from lesionflow.files import digest, replacing
+from lesionflow.files import digest, lock, replacing
 from lesionflow.native import store
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -35,29 +35,31 @@ class _StoredCode(NullCache):
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.lock: Any = None
+        self.held = ExitStack()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         if (found := self._read(sig, target_context)) is not None:
             return found
-        # Of jobs that start together, one compiles and the others wait for it.
-        store.folder().mkdir(exist_ok=True)
-        self.lock = (store.folder() / f"{self.name}.lock").open("w")
-        fcntl.lockf(self.lock, fcntl.LOCK_EX)
+        self.held.close()  # after a compilation that failed
+        with suppress(OSError):  # of jobs that start together, one compiles and the others wait for it
+            self.held.enter_context(lock(store.folder() / f"{self.name}.lock"))
         if (found := self._read(sig, target_context)) is not None:
-            self.lock.close()
+            self.held.close()
         return found
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        with self.lock, replacing(self._path(sig)) as file:
+        """A full disk costs the next process time, and no more."""
+        with self.held, suppress(OSError), replacing(store.folder() / self._file_name(sig)) as file:
             file.write(zlib.compress(dumps(cres._reduce()), level=1))
 
-    def _path(self, sig: Any) -> Any:
-        return store.folder() / f"{self.name}.{digest(str(sig))}"
+    def _file_name(self, sig: Any) -> str:
+        return f"{self.name}.{digest(str(sig))}"
 
     def _read(self, sig: Any, target_context: Any) -> Any:
-        try:
-            reduced = zlib.decompress(self._path(sig).read_bytes())  # its checksum shows up a damaged file
-        except (FileNotFoundError, zlib.error):
-            return None
-        return CompileResult._rebuild(target_context, *pickle.loads(reduced))
+        for path in store.copies(self._file_name(sig)):
+            try:
+                reduced = zlib.decompress(path.read_bytes())  # its checksum shows up a damaged file
+            except (OSError, zlib.error):
+                continue
+            return CompileResult._rebuild(target_context, *pickle.loads(reduced))
+        return None

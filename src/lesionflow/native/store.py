@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -14,26 +15,45 @@ from lesionflow.files import digest, source_digest
 from lesionflow.native.processor import instruction_sets, processor
 
 COMPILED_SOURCE = ("native", "solver", "classifiers", "search/tally")
+COMPILER_SETTINGS = ("OPT", "BOUNDSCHECK", "ENABLE_AVX", "LOOP_VECTORIZE", "SLP_VECTORIZE")
+READY = "ready"
 
 
 @cache
 def folder() -> Path:
-    compiler = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
-    return _root() / digest(source_digest(*COMPILED_SOURCE), compiler, processor(), instruction_sets())
-
-
-def _root() -> Path:
-    """The user's cache folder or, under a read-only home, a private temporary one."""
-    for root in user_cache_path("lesionflow"), Path(tempfile.gettempdir()) / f"lesionflow-{os.getuid()}":
-        try:
+    """Where new code goes: the user's cache folder or, if that is read-only, a private temporary one."""
+    for root in _roots():
+        with suppress(OSError):
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError:
-            continue
-        if root.stat().st_uid == os.getuid() and os.access(root, os.W_OK):  # what is found here gets executed
-            return root
-    return Path(tempfile.mkdtemp(prefix="lesionflow-"))
+            if _trusted(root):
+                (root / _name()).mkdir(exist_ok=True)
+                if os.access(root / _name(), os.W_OK):
+                    return root / _name()
+    return Path(tempfile.mkdtemp(prefix="lesionflow-")) / _name()
+
+
+def copies(name: str) -> list[Path]:
+    """The stored files of this name, read-only ones too."""
+    paths = dict.fromkeys([*(root / _name() / name for root in _roots() if _trusted(root)), folder() / name])
+    return [path for path in paths if os.path.exists(path)]
 
 
 def ready_marker() -> Path:
     """A file that exists once everything is compiled."""
-    return folder() / "ready"
+    return next(iter(copies(READY)), folder() / READY)
+
+
+@cache
+def _name() -> str:
+    compiler = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+    settings = [str(getattr(numba.config, name)) for name in COMPILER_SETTINGS]
+    return digest(source_digest(*COMPILED_SOURCE), compiler, settings, processor(), instruction_sets())
+
+
+def _roots() -> tuple[Path, Path]:
+    return user_cache_path("lesionflow"), Path(tempfile.gettempdir()) / f"lesionflow-{os.getuid()}"
+
+
+def _trusted(root: Path) -> bool:
+    """What is found there gets executed, so it must be the user's or the administrator's."""
+    return os.path.isdir(root) and root.stat().st_uid in (os.getuid(), 0)

@@ -1,13 +1,14 @@
 """Dropping what no current study uses from the cache."""
 
-import json
 import shutil
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from lesionflow.pipeline.layout import CACHE, RESULTS, STUDIES
-from lesionflow.pipeline.session import lock_study
+from lesionflow.errors import InputError
+from lesionflow.files import lock
+from lesionflow.pipeline.layout import CACHE, CACHE_LOCK, RESULTS
+from lesionflow.pipeline.usage import Usage, known_studies, usage_path
 
 
 class Cleaned(NamedTuple):
@@ -18,25 +19,36 @@ class Cleaned(NamedTuple):
 
 def clean(dry_run: bool = False) -> Cleaned:
     """A study uses what its last run did. It is current until its folder under results/ is deleted."""
-    with ExitStack() as locks:
-        for lock in sorted(STUDIES.glob("*.lock")):
-            locks.enter_context(lock_study(lock.stem))
-        used = {record.stem: paths for record in sorted(STUDIES.glob("*.json")) if (paths := _used_by(record))}
-        kept = {Path(path) for paths in used.values() for path in paths} | set(STUDIES.glob("*.lock"))
-        sizes = {path: path.stat().st_size for path in CACHE.rglob("*") if path.is_file()}
+    with nullcontext() if dry_run or not CACHE.is_dir() else _cache_alone():
+        used = {study: paths for study in known_studies() if (paths := _used_by(study))}
+        kept = {CACHE_LOCK}.union(*used.values())
+        sizes = {path: _size(path) for path in CACHE.rglob("*") if path.is_file()}
         dropped = sizes.keys() - kept
         if not dry_run:
             for path in dropped:
-                path.unlink()
+                path.unlink(missing_ok=True)
             for folder in set(CACHE.glob("*/*/")) - {path.parent for path in kept}:
                 shutil.rmtree(folder, ignore_errors=True)
         dropped_bytes = sum(sizes[path] for path in dropped)
         return Cleaned(list(used), sum(sizes.values()) - dropped_bytes, dropped_bytes)
 
 
-def _used_by(record: Path) -> list[str]:
+def _cache_alone() -> AbstractContextManager[object]:
     try:
-        use = json.loads(record.read_bytes())
-    except ValueError:
-        return []
-    return [] if use["published"] and not (RESULTS / record.stem).exists() else [str(record), *use["used"]]
+        return lock(CACHE_LOCK, wait=False)
+    except BlockingIOError:
+        raise InputError(f"A study is running in {Path.cwd()}. Clean when it has ended.") from None
+
+
+def _used_by(study: str) -> set[Path]:
+    usage = Usage.read(study)
+    if usage is None or (usage.published and not (RESULTS / study).exists()):
+        return set()
+    return {usage_path(study), *map(Path, usage.packs)}
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:  # a dry run may look on while jobs work
+        return 0

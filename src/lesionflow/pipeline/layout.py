@@ -7,6 +7,7 @@ RESULTS = Path("results")
 CACHE = RESULTS / ".cache"
 RUNS = CACHE / "runs"
 STUDIES = CACHE / "studies"
+CACHE_LOCK = CACHE / "lock"  # shared by runs; cleaning needs it alone
 STAGES = (
     "compile_solver",
     "load_features",
@@ -39,6 +40,10 @@ def spec_path(stage: str, key: str, job: str, run: str) -> Path:
     return RUNS / run / f"{stage}.{key}.{job}.json"
 
 
+def stage_of(pack: str) -> str:
+    return Path(pack).parts[-3]
+
+
 def spec_of(output: str) -> Path:
     path = Path(output)
-    return spec_path(path.parts[-3], path.parts[-2], *path.stem.split("-"))
+    return spec_path(stage_of(output), path.parent.name, *path.stem.split("-"))

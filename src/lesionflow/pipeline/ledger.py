@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from lesionflow.files import digest
 from lesionflow.jobs.job import Job
@@ -13,6 +13,8 @@ from lesionflow.pipeline.layout import CACHE, pack_path
 
 T = TypeVar("T")
 WHOLE_SPLIT = [()]  # the one "point" of a stage that has no grid
+MOST_WORKERS = 10_000  # stands in for `--jobs unlimited`
+MOST_ROUNDS = 100  # jobs for each worker: shorter ones would save under 1% in a crash, and burden the scheduler
 
 
 class Pacing(NamedTuple):
@@ -22,10 +24,14 @@ class Pacing(NamedTuple):
     shortest: float = 1.0
     longest: float = 6.0
 
+    @classmethod
+    def on_cluster(cls, jobs_at_once: int) -> Self:
+        return cls(min(jobs_at_once, MOST_WORKERS), shortest=60, longest=600)
+
     def jobs_for(self, seconds: float) -> int:
         count = max(math.ceil(seconds / self.longest), 1)
         balanced = -(-count // self.workers) * self.workers
-        return max(count, min(balanced, int(seconds / self.shortest)))
+        return min(max(count, min(balanced, int(seconds / self.shortest))), MOST_ROUNDS * self.workers)
 
 
 class Wanted(NamedTuple):
@@ -44,6 +50,7 @@ class Ledger:
     redo: frozenset[str] = frozenset()  # stages whose packs are not to be reused
     jobs: dict[str, Job] = field(default_factory=dict)  # by output
     reused: dict[str, str] = field(default_factory=dict)  # path -> stage
+    _planned: dict[tuple[str, str], dict[str, Job]] = field(default_factory=lambda: defaultdict(dict))  # by stage, key
 
     def cached(self, stage: str, key: str) -> list[Pack]:
         paths = [] if stage in self.redo else sorted((CACHE / stage / key).glob("*.zip"))
@@ -51,7 +58,7 @@ class Ledger:
 
     def add(self, stage: str, key: str, covers: dict[str, Any], **spec: Any) -> str:
         output = str(pack_path(stage, key, digest(covers), self.run))
-        self.jobs[output] = Job(stage, output, covers, **spec)
+        self.jobs[output] = self._planned[stage, key][output] = Job(stage, output, covers, **spec)
         return output
 
     def single(self, stage: str, key: str, spec: Callable[[], dict[str, Any]]) -> tuple[str, dict[str, Any]]:
@@ -73,9 +80,10 @@ class Ledger:
     ) -> Holders:
         """Subtract what packs hold from what is wanted, and cut the rest into jobs. `spec` describes one job."""
         shelf = [(str(pack.path), pack.header) for pack in self.cached(stage, key)]
-        shelf += [
-            (job.output, job.covers) for job in self.jobs.values() if job.output.startswith(f"{CACHE / stage / key}/")
-        ]
+        shelf += [(output, job.covers) for output, job in self._planned[stage, key].items()]
+        shelf.sort(
+            key=lambda entry: -entry[1]["depth"]
+        )  # so that a job is never handed a shallow pack after a deep one
         points, offers = {}, defaultdict(list)
         for path, covers in shelf:
             if covers["depth"] >= least_depth:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from lesionflow.cohort import Cohort
-from lesionflow.jobs.publishing import read_record
+from lesionflow.jobs.publishing import KEPT, read_record
 from lesionflow.pipeline.layout import STAGES
 from lesionflow.pipeline.plan import Plan
 
@@ -51,6 +51,7 @@ def closing(plan: Plan) -> str:
             lines.append(
                 f"{count:,} fits of {name} stopped at the iteration cap, short of the tolerance. Try a smaller C."
             )
-    return "\n".join(
-        [*lines, f"Results are in {plan.folder}/" + " (start with report.html)" * bool(plan.config.report)]
-    )
+    if (plan.folder / KEPT).is_dir():
+        lines.append(f"Result files that you had changed are in {plan.folder / KEPT}/")
+    hint = " (start with report.html)" if plan.config.report else ""
+    return "\n".join([*lines, f"Results are in {plan.folder}/{hint}"])
