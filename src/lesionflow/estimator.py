@@ -14,8 +14,8 @@ from threadpoolctl import ThreadpoolController
 from lesionflow.arrays import Array
 from lesionflow.calibration import calibrate
 from lesionflow.cohort import Cohort, number_by_first_appearance
-from lesionflow.config.loading import explain
 from lesionflow.config.methods import MethodConfig
+from lesionflow.config.section import explain
 from lesionflow.config.study import EvaluationConfig
 from lesionflow.errors import InputError
 from lesionflow.features.binding import bind

@@ -5,6 +5,7 @@ rule aggregate:
         splits=needs("aggregate", "splits"),
         selections=needs("aggregate", "selections"),
         resamples=needs("aggregate", "resamples"),
+        external=needs("aggregate", "external"),
     output:
         pack=pack("aggregate"),
     log:

@@ -61,8 +61,11 @@ class ExtraTrees(Classifier):
         return Fitted({name: part[:nodes].copy() for name, part in forest._asdict().items()})
 
     def score(self, fitted: Arrays, rows: Array) -> Array:
+        forest = Forest(**fitted)
+        if not _is_sound(forest, rows.shape[1]):
+            raise ValueError("the trees do not fit together")
         sums = np.zeros((len(rows), fitted["shares"].shape[1]))
-        _add_leaves(Forest(**fitted), np.array(rows, np.float32, order="C"), sums)
+        _add_leaves(forest, np.array(rows, np.float32, order="C"), sums)
         shares = sums[:, int(sums.shape[1] == 2) :] / len(fitted["roots"])
         return np.asarray(np.log((shares + SMOOTHING) / (1 - shares + SMOOTHING)))
 
@@ -71,6 +74,17 @@ class ExtraTrees(Classifier):
 
     def memory(self, rows: int, k: int) -> int:
         return 32 * rows * k + 100 * TREES * MOST_LEAVES * 4
+
+
+def _is_sound(forest: Forest, columns: int) -> bool:
+    """Compiled code checks no index, and a forest can come from a file."""
+    nodes, forks = len(forest.column), np.flatnonzero(forest.column != LEAF)
+    return bool(
+        nodes == len(forest.threshold) == len(forest.right) == len(forest.shares)
+        and ((forest.roots >= 0) & (forest.roots < nodes)).all()
+        and ((forest.column >= LEAF) & (forest.column < columns)).all()
+        and ((forest.right[forks] > forks) & (forest.right[forks] < nodes)).all()
+    )
 
 
 @inner

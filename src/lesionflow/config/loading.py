@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import yaml
 from pydantic import ValidationError
 
+from lesionflow.config.section import explain
 from lesionflow.config.study import StudyConfig
 from lesionflow.errors import InputError
 
@@ -37,21 +38,6 @@ def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
         return StudyConfig.model_validate(values)
     except ValidationError as error:
         raise InputError(f"{', '.join(path.name for path in paths) or 'The config'}: {explain(error)}") from None
-
-
-def explain(error: ValidationError) -> str:
-    """The first problem, in the config's own terms."""
-    problem = error.errors()[0]
-    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
-    if problem["type"] == "missing":
-        what = "this key is required."
-    elif problem["type"] == "value_error":
-        what = str(problem["ctx"]["error"])
-    elif problem["type"] == "model_type":
-        what = f"should be a block of `key: value` lines, not {problem['input']!r}."
-    else:
-        what = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}."
-    return f"{where}: {what}" if where else what
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from lesionflow.errors import suggestion
 
@@ -22,6 +22,21 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}. {suggestion(str(key), cls.model_fields)}")
         return {key: value for key, value in values.items() if value is not None}  # a blank value is the default
+
+
+def explain(error: ValidationError) -> str:
+    """The first problem, in the config's own terms."""
+    problem = error.errors()[0]
+    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+    if problem["type"] == "missing":
+        what = "this key is required."
+    elif problem["type"] == "value_error":
+        what = str(problem["ctx"]["error"])
+    elif problem["type"] == "model_type":
+        what = f"should be a block of `key: value` lines, not {problem['input']!r}."
+    else:
+        what = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}."
+    return f"{where}: {what}" if where else what
 
 
 def _file_name(name: str) -> str:

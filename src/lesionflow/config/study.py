@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from lesionflow.config.data import DataConfig
+from lesionflow.config.external import ExternalConfig, with_inherited
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.presets import DEFAULT_METHODS
 from lesionflow.config.report import ReportChoice
@@ -73,14 +74,24 @@ class StudyConfig(Section):
     )
     report: ReportChoice = True
     """With false, only tables and models are written. A block holds the report's settings."""
+    external: list[ExternalConfig] = Field(default=[])
+    """Other cohorts, on which the final models are scored."""
     execution: ExecutionConfig = ExecutionConfig()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _external_keys_from_data(cls, values: Any) -> Any:
+        if isinstance(values, dict) and isinstance(values.get("external"), list):
+            return values | {"external": [with_inherited(entry, values.get("data")) for entry in values["external"]]}
+        return values
+
     @model_validator(mode="after")
-    def _distinct_method_names(self) -> Self:
-        names = [method.name.casefold() for method in self.methods]
-        for method in self.methods:
-            if names.count(method.name.casefold()) > 1:
-                raise ValueError(f"two methods are called {method.name!r}. Give each its own `name`.")
+    def _distinct_names(self) -> Self:
+        for kind, entries in ("methods", self.methods), ("external cohorts", self.external):
+            names = [entry.name.casefold() for entry in entries]
+            for entry in entries:
+                if names.count(entry.name.casefold()) > 1:
+                    raise ValueError(f"two {kind} are called {entry.name!r}. Give each its own `name`.")
         return self
 
     def design(self) -> Design:

@@ -22,9 +22,8 @@ PACK_KINDS = ("selections", "resamples", "nulls")
 def read_study(job: Job) -> Study:
     cohort, splits, settings = read_cohort(job.pack("features")), read_splits(job.pack("splits")), job.settings
     methods = [_read_method(entry) for entry in settings["methods"]]
-    return Study(
-        cohort, Design(**settings["design"]), splits, methods, settings["operating_point"], settings["subgroups"]
-    )
+    external = dict(zip(settings["external"], map(read_cohort, job.packs("external")), strict=True))
+    return Study(cohort, Design(**settings["design"]), splits, methods, external=external, **settings["study"])
 
 
 def _read_method(entry: dict[str, Any]) -> MethodResults:

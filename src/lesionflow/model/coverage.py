@@ -19,10 +19,11 @@ class Coverage(NamedTuple):
     share_limit: float  # for the share of features that are missing or outside their range
 
     def check(self, features: Array) -> tuple[Array, Array]:
-        """Whether each case is far outside, and its farthest feature."""
+        """Whether each case is far outside, and its farthest feature (-1 if none is outside)."""
         excess = _excess(features, self.low, self.high)
         unusual = ((excess > 0) | np.isnan(features)).mean(axis=1)
-        return (excess.max(axis=1) > self.excess_limit) | (unusual > self.share_limit), excess.argmax(axis=1)
+        worst = np.column_stack([np.zeros(len(excess)), excess])
+        return (worst.max(axis=1) > self.excess_limit) | (unusual > self.share_limit), worst.argmax(axis=1) - 1
 
 
 def fit_coverage(train: Array) -> Coverage:
@@ -32,7 +33,7 @@ def fit_coverage(train: Array) -> Coverage:
     highest = -np.partition(np.where(gaps, np.inf, -train), 1, axis=0)[:2]
     low, high = (np.where(train == ends[0], ends[1], ends[0]) for ends in (lowest, highest))
     excess = np.where(high > low, _excess(train, low, high), 0)
-    excess_limit = max(LEAST_EXCESS, float(np.quantile(excess.max(axis=1), 0.95, method="lower")))
+    excess_limit = max(LEAST_EXCESS, float(np.quantile(excess.max(axis=1, initial=0), 0.95, method="lower")))
     share_limit = max(LEAST_SHARE, float(np.quantile(((excess > 0) | gaps).mean(axis=1), 0.95)))
     return Coverage(lowest[0], highest[0], excess_limit, share_limit)
 

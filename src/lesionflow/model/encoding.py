@@ -10,7 +10,7 @@ ARRAY_KINDS = "biuf"  # booleans and numbers only
 
 
 def encode(values: Any) -> bytes:
-    return json.dumps(values, default=_from_array, ensure_ascii=False, indent=1).encode()
+    return json.dumps(values, default=_from_array, ensure_ascii=False, indent=1, sort_keys=True).encode()
 
 
 def decode(content: bytes) -> Any:

@@ -12,6 +12,7 @@ from lesionflow.jobs.job import Job
 from lesionflow.jobs.packs import Pack
 from lesionflow.jobs.publishing import is_published
 from lesionflow.pipeline.checks import check_study, study_notes
+from lesionflow.pipeline.external import survey_external
 from lesionflow.pipeline.fitting import FittingPlanner
 from lesionflow.pipeline.layout import RESULTS, STAGES
 from lesionflow.pipeline.ledger import Ledger, Pacing
@@ -64,14 +65,17 @@ def plan_study(
 def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Plan:
     fitting = FittingPlanner(config, found, ledger)
     methods = {m.name: bind(m.name, m.resolve(), found.cohort.feature_names, found.varying) for m in config.methods}
-    tables_key, tables = plan_tables(config, fitting, methods)
+    external = {entry.name: survey_external(config, entry, found) for entry in config.external}
+    tables_key, tables = plan_tables(config, fitting, methods, external)
     notes = found.cohort.notes + study_notes(config, fitting.shape["inner_folds"])
+    notes += [f"External cohort {name}: {note}" for name, other in external.items() for note in other.cohort.notes]
+    surveys = [found, *external.values()]
     record = {
         "config": _resolved(config, fitting),
         "methods": {name: asdict(method) for name, method in methods.items()},
         "notes": notes,
         "versions": versions() | {"python": platform.python_version()},
-        "inputs": found.inputs,
+        "inputs": {path: sha256 for read in surveys for path, sha256 in read.inputs.items()},
     }
     report_key, report = plan_report(config, fitting, record, tables_key, tables)
     key, folder = digest(tables_key, report_key, record), RESULTS / config.study
@@ -96,7 +100,7 @@ def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Pla
         ledger.run,
         until == "publish",
         jobs,
-        [found.path, *ledger.reused, *jobs],
+        [*(read.path for read in surveys), *ledger.reused, *jobs],
         notes,
         len(fitting.names) - 1,
         fits,

@@ -7,12 +7,15 @@ from lesionflow.config.study import StudyConfig
 from lesionflow.files import digest, source_digest
 from lesionflow.pipeline.fitting import SHUFFLING_SOURCE, FittingPlanner
 from lesionflow.pipeline.ledger import holding
+from lesionflow.pipeline.survey import Survey
 from lesionflow.recipe import Method
 
 TABLES_SOURCE = (*SHUFFLING_SOURCE, "statistics", "tables", "model", "csv_writer", "jobs/results")
 
 
-def plan_tables(config: StudyConfig, fitting: FittingPlanner, methods: dict[str, Method]) -> tuple[str, str]:
+def plan_tables(
+    config: StudyConfig, fitting: FittingPlanner, methods: dict[str, Method], external: dict[str, Survey]
+) -> tuple[str, str]:
     """The key of the tables, and their pack."""
     evaluation, cohort = config.evaluation, fitting.survey.cohort
     shuffles = [str(number) for number in range(evaluation.permutations + 1) if evaluation.permutations]
@@ -25,17 +28,29 @@ def plan_tables(config: StudyConfig, fitting: FittingPlanner, methods: dict[str,
     inputs = {
         "features": [fitting.features],
         "splits": [fitting.splits],
+        "external": [found.path for found in external.values()],
         "selections": [path for entry in entries for path in entry["selections"]],
         "resamples": [path for entry in entries for path in entry["resamples"] + entry["nulls"]],
     }
     settings = {
         "design": asdict(fitting.design),
-        "operating_point": evaluation.model_dump()["operating_point"],
-        "subgroups": config.subgroups(),
+        "external": list(external),
+        "study": {
+            "operating_point": evaluation.model_dump()["operating_point"],
+            "subgroups": config.subgroups(),
+            "reading": config.data.model_dump(include={"id", "layout"}, exclude_none=True),
+            "spectra": config.spectra.model_dump(mode="json", exclude_none=True),
+        },
     }
     method_keys = [(name, fitting.method_key(method)) for name, method in methods.items()]
     nulls_key = shuffles and (len(shuffles), evaluation.permutation_splits)
-    key = digest(fitting.survey.key, settings, method_keys, nulls_key, source_digest(*TABLES_SOURCE))
+    key = digest(
+        [found.key for found in (fitting.survey, *external.values())],
+        settings,
+        method_keys,
+        nulls_key,
+        source_digest(*TABLES_SOURCE),
+    )
     scores = len(methods) * len(fitting.names) * len(cohort.ids) * len(cohort.classes)
     spec = {
         "settings": settings | {"methods": entries},

@@ -1,5 +1,6 @@
 """Reading the data, once for each version of it, so that the planner knows the cohort's shape."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -27,6 +28,7 @@ READING_SOURCE = (
     "jobs/cohorts",
     "jobs/packs",
     "pipeline/survey",
+    "pipeline/external",
 )
 LIBRARIES = ("lesionflow", "snakemake", "numpy", "numba", "scipy", "pandas", "scikit-learn", "pybaselines")
 READING_LIBRARIES = ("pyarrow", "python-calamine", "charset-normalizer", "clevercsv", "liac-arff")
@@ -48,17 +50,26 @@ class Survey:
 
 
 def survey(config: StudyConfig) -> Survey:
-    data, annotations = config.data, config.annotations()
-    not_features, crop = config.not_features(), config.spectra.crop
-    inputs = _hash_inputs(data)
-    settings = data.model_dump(mode="json"), annotations, not_features, crop
-    libraries = versions(), [version(name) for name in READING_LIBRARIES]
-    key = digest(inputs, settings, source_digest(*READING_SOURCE), libraries)
-    pack = Pack(pack_path(PARSED, key, "cohort", "0"))
-    if not pack.intact(thoroughly=True):
+    settings = config.annotations(), config.not_features(), config.spectra.crop
+
+    def read() -> Cohort:
         from lesionflow.reading import assemble  # its libraries are slow to import, and most runs do without
 
-        cohort = assemble.read_cohort(data, annotations, not_features, crop)
+        return assemble.read_cohort(config.data, *settings)
+
+    found = survey_files(config.data, settings, read)
+    config.spectra.check_axis(found.cohort.wavenumbers)
+    return found
+
+
+def survey_files(data: DataConfig, settings: object, read: Callable[[], Cohort]) -> Survey:
+    """`settings` are all that `read` depends on besides `data`."""
+    inputs = _hash_inputs(data)
+    libraries = versions(), [version(name) for name in READING_LIBRARIES]
+    key = digest(inputs, data.model_dump(mode="json"), settings, source_digest(*READING_SOURCE), libraries)
+    pack = Pack(pack_path(PARSED, key, "cohort", "0"))
+    if not pack.intact(thoroughly=True):
+        cohort = read()
         if _hash_inputs(data) != inputs:
             raise InputError(f"{data.path} changed while it was being read. Run again.")
         with writing(pack.path) as output:
@@ -67,7 +78,6 @@ def survey(config: StudyConfig) -> Survey:
             output.header["fitting_digest"] = cohort.fitting_digest()
         pack = Pack(pack.path)
     cohort = read_cohort(pack, features=False)
-    config.spectra.check_axis(cohort.wavenumbers)
     return Survey(str(pack.path), key, cohort, pack.header["fitting_digest"], np.array(pack["varying"]), inputs)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import expit, logit, ndtri, stdtrit
 
 from lesionflow.arrays import Array
 
@@ -27,6 +27,12 @@ def wilson(share: float, cases: float) -> Interval:
     centre = share + Z**2 / (2 * cases)
     half = Z * math.sqrt(max(share * (1 - share), 0) / cases + Z**2 / (4 * cases**2))
     return min((centre - half) / (1 + Z**2 / cases), share), max((centre + half) / (1 + Z**2 / cases), share)
+
+
+def logit_interval(share: float, error: float) -> Interval:
+    """A normal interval on the log odds, which stays inside (0, 1)."""
+    half = Z * error / (share * (1 - share))
+    return float(expit(logit(share) - half)), float(expit(logit(share) + half))
 
 
 def bootstrap_rows(units: Array, seed: int) -> Iterator[Array]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lesionflow.arrays import Array
+from lesionflow.model.columns import prediction_columns
 from lesionflow.splitting.design import TEST, UNUSED
 from lesionflow.statistics.metrics import Tested, pool
 from lesionflow.tables.study import Run, Study
@@ -42,15 +43,6 @@ def cohort(study: Study) -> pd.DataFrame:
 
 def left_out(study: Study) -> pd.DataFrame:
     return pd.DataFrame(study.cohort.left_out, columns=["kind", "name", "reason"])
-
-
-def prediction_columns(classes: Sequence[str], scores: Array, calls: Array, probabilities: Array) -> dict[str, Array]:
-    """With more than two classes, `score` and `probability` are the predicted class's, and each class has its own."""
-    shown = np.arange(len(calls)), calls * (len(classes) > 2)
-    columns = {"predicted": _names(classes, calls), "score": scores[shown], "probability": probabilities[shown]}
-    for kind, values in (("score", scores), ("probability", probabilities)) if len(classes) > 2 else ():
-        columns |= {f"{kind}_{name}": column for name, column in zip(classes, values.T, strict=True)}
-    return columns
 
 
 def _scored(run: Run, counter: str, tests: Sequence[Tested]) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from lesionflow.csv_writer import csv_bytes
+from lesionflow.model.file import model_bytes
 from lesionflow.tables import (
     cases,
     comparisons,
@@ -16,6 +17,7 @@ from lesionflow.tables import (
     tuning,
     usefulness,
 )
+from lesionflow.tables.models import final_model
 from lesionflow.tables.study import Study
 from lesionflow.tables.summary import summary
 
@@ -59,5 +61,11 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
 def result_files(study: Study) -> dict[str, bytes]:
     """A table with no lines does not apply to this study, and is not written."""
     tables = {name: pd.DataFrame(make(study)) for name, make in TABLES.items()}
+    models = [final_model(run) for run in study.nested]
+    if study.external:
+        from lesionflow.tables.external import external_tables  # only these need the solver, which is slow to import
+
+        tables |= external_tables(study, models)
     files = {f"{name}.csv": csv_bytes(table) for name, table in tables.items() if len(table)}
+    files |= {f"models/{model.method}.json": model_bytes(model) for model in models}
     return files | {"summary.txt": summary(tables).encode()}

@@ -15,6 +15,10 @@ def summary(tables: dict[str, pd.DataFrame]) -> str:
     lines = [_metrics_table(tables["metrics"])]
     for test in tables["permutation_test"].itertuples():
         lines.append(f"{test.method}: p = {test.p:.3g} against {test.permutations} permutations of the labels.")
+    for line in (
+        tables["external_metrics"].query("metric == 'auc'").itertuples() if "external_metrics" in tables else ()
+    ):
+        lines.append(f"{line.method} on {line.cohort}: AUC {line.value:.3f} [{line.ci_low:.3f}, {line.ci_high:.3f}]")
     for edge in tables["grid_edges"].itertuples():
         if edge.share > 0.5:
             lines.append(

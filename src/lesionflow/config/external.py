@@ -1,0 +1,27 @@
+"""An entry of `external`: a cohort that the final models are scored on."""
+
+from pathlib import PurePath
+from typing import Any
+
+from lesionflow.config.data import DataConfig
+
+INHERITED = ("layout", "id", "group", "group_pattern", "classes", "spectrum_columns")
+LABEL_KEYS = ("label", "label_from", "label_pattern")
+
+
+class ExternalConfig(DataConfig):
+    """The keys of `data`. Those that say what columns mean default to the training cohort's; `null` unsets one."""
+
+    name: str
+    """What the cohort is called in the results. Defaults to its file's name."""
+    separate_patient_ids: bool = False
+    """The cohorts number their patients separately, so that a shared id is not a shared patient."""
+
+
+def with_inherited(entry: Any, data: Any) -> Any:
+    entry = {"path": entry} if isinstance(entry, str) else entry
+    if not (isinstance(entry, dict) and isinstance(data, dict)):
+        return entry
+    keys = INHERITED if entry.keys() & {"label", "label_from"} else INHERITED + LABEL_KEYS
+    name = PurePath(str(entry.get("path"))).name.partition(".")[0]
+    return {key: data[key] for key in keys if key in data} | {"name": name} | entry

@@ -1,0 +1,79 @@
+"""The frozen final models on external cohorts."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from lesionflow.cohort import Cohort
+from lesionflow.model.file import Model
+from lesionflow.model.predicting import Predictions, predict
+from lesionflow.statistics.differences import Difference, delong_variance, from_error
+from lesionflow.statistics.differences import on_one_set as bootstrap_difference
+from lesionflow.statistics.estimates import on_one_set
+from lesionflow.statistics.intervals import logit_interval
+from lesionflow.statistics.metrics import OVERALL, Tested, auc, metrics_for
+from lesionflow.statistics.probability import probability_metrics
+from lesionflow.tables.comparisons import with_holm
+from lesionflow.tables.curves import roc_curve
+from lesionflow.tables.performance import Rows
+from lesionflow.tables.study import Study
+
+
+def external_tables(study: Study, models: list[Model]) -> dict[str, pd.DataFrame]:
+    parts: dict[str, list[pd.DataFrame]] = {"metrics": [], "comparisons": [], "predictions": [], "roc": []}
+    for name, cohort in study.external.items():
+        tests = {}
+        for model in models:
+            key, predicted = {"cohort": name, "method": model.method}, _predict(model, cohort)
+            rows = np.arange(len(cohort.ids))
+            tested = Tested(
+                cohort.labels, predicted.scores, predicted.calls, cohort.units, rows, predicted.probabilities
+            )
+            cases = {"id": cohort.ids, "label": [model.classes[label] for label in cohort.labels]}
+            parts["predictions"].append(pd.DataFrame(key | cases | predicted.columns))
+            parts["metrics"].append(pd.DataFrame(key | line for line in _metrics(tested, study)))
+            parts["roc"] += [pd.DataFrame(key | curve) for curve in _curves(tested, study)]
+            tests[model.method] = tested
+        parts["comparisons"].append(
+            with_holm(
+                {"cohort": name, "method": a, "versus": b, "metric": "auc"}
+                | _difference(tests[a], tests[b], study)._asdict()
+                for a, b in combinations(tests, 2)
+            )
+        )
+    return {f"external_{kind}": pd.concat(tables) for kind, tables in parts.items() if tables}
+
+
+def _predict(model: Model, cohort: Cohort) -> Predictions:
+    places = {name: place for place, name in enumerate(cohort.feature_names)}
+    return predict(model, replace(cohort, features=cohort.features[:, [places[n] for n in model.schema.feature_names]]))
+
+
+def _metrics(tested: Tested, study: Study) -> Rows:
+    classes = len(study.cohort.classes)
+    for name, metric in (metrics_for(classes) | probability_metrics(classes)).items():
+        value, _, low, high, _ = on_one_set(metric, tested, study.design.seed)
+        if name == "auc" and classes == 2 and 0 < value < 1:
+            variance = delong_variance(tested.labels, tested.units, tested.scores[:, 0])
+            low, high = logit_interval(value, math.sqrt(variance)) if variance > 0 else (low, high)
+        yield {"metric": name, "value": value, "ci_low": low, "ci_high": high}
+
+
+def _curves(tested: Tested, study: Study) -> Iterator[dict[str, object]]:
+    for label, name in study.scored_classes:
+        if np.ptp((alone := tested.one_against_rest(label)).labels):
+            yield {"class": name, **roc_curve([alone])}
+
+
+def _difference(first: Tested, second: Tested, study: Study) -> Difference:
+    """DeLong's test, which is for two classes; with more, a bootstrap over patients."""
+    if np.ptp(first.labels) == 0:
+        return Difference()
+    if first.scores.shape[1] > 1:
+        return bootstrap_difference(OVERALL["auc"], first, second, study.design.seed, 1.0)
+    variance = delong_variance(first.labels, first.units, first.scores[:, 0], second.scores[:, 0])
+    return from_error(auc(first) - auc(second), math.sqrt(max(variance, 0)), math.inf)

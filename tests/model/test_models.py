@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import lesionflow
+from lesionflow.errors import InputError
+from tests.project import BIN, SMALL_SVM, Project, simulated_table
+
+KEPT = Path(__file__).parent / "format_1"
+METHODS = [SMALL_SVM | {"harmonise_by": "site"}, "auto", SMALL_SVM | {"name": "few", "ranking": "anova", "k": 2}]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    table = simulated_table(130).assign(sex=list("FMM") * 43 + ["F"], site=list("AABB") * 32 + ["A", "B"])
+    table.iloc[::9, 1] = np.nan
+    project = Project(tmp_path_factory.mktemp("models"), table[:70], methods=METHODS, evaluation={"repeats": 2})
+    project.new = table[70:].reset_index(drop=True)
+    project.new.to_csv(project.folder / "other.csv", index=False)
+    project.set(external=["other.csv"], evaluation={"operating_point": "youden"}).run()
+    return project
+
+
+def model_of(study, name):
+    return lesionflow.load_model(study.results / "models" / f"{name}.json")
+
+
+@pytest.mark.parametrize("name", ["pca_svm", "auto"])
+def test_a_new_process_gives_the_scores_from_before_saving_with_columns_shuffled(study, name):
+    shuffled = study.new.drop(columns="diagnosis").assign(remark="see notes").sample(frac=1, axis=1, random_state=0)
+    shuffled.rename(columns=str.upper).to_csv(study.folder / "new.csv", index=False, sep=";", decimal=",")
+    study.call([BIN / "lesionflow", "predict", f"results/s/models/{name}.json", "new.csv", "-o", "out.csv"])
+    written, before = pd.read_csv(study.folder / "out.csv"), study.read("external_predictions").query("method == @name")
+    assert list(written.columns[:4]) == ["id", "predicted", "score", "probability"]
+    assert written.iloc[:, :4].equals(before[written.columns[:4]].reset_index(drop=True))
+
+
+@pytest.mark.parametrize("name", ["pca_svm", "auto", "few"])
+def test_the_saved_model_is_the_one_that_the_study_fitted(study, name):
+    predicted, positive = model_of(study, name).predict(study.table), study.table["diagnosis"] == "malignant"
+    apparent = study.read("apparent").query("method == @name and protocol == 'final'").set_index("metric")["mean"]
+    assert apparent["auc"] == pytest.approx(roc_auc_score(positive, predicted["score"]))
+    assert apparent["accuracy"] == pytest.approx(np.mean(predicted["predicted"] == study.table["diagnosis"]))
+
+
+def test_only_the_kept_features_are_needed_and_a_missing_one_is_named(study):
+    model = model_of(study, "few")
+    first, second = model.saved.schema.feature_names
+    assert model.predict(study.new[[first, second]][:1])["id"].tolist() == ["row1"]
+    with pytest.raises(InputError, match=repr(second)):
+        model.predict(study.new[[first]])
+
+
+def test_cases_unlike_the_training_ones_are_flagged(study):
+    cases = study.new.copy()
+    cases.loc[0, "f3"] *= 1e4
+    cases.iloc[1, :7] = np.nan
+    cases.loc[2, "site"] = "elsewhere"
+    predicted = model_of(study, "pca_svm").predict(cases)
+    assert np.flatnonzero(predicted["outside_training_range"]).tolist() == [0, 1]
+    assert predicted["farthest_feature"][0] == "f3"
+    assert any("elsewhere" in note for note in predicted.attrs["notes"])
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace('"benign"', '"malign"'), "checksum"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer lesionflow"),
+        (lambda text: text.replace('"<f8"', '"|O"'), "damaged"),
+        (lambda text: "[1, 2]", "not a lesionflow model"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(study, tmp_path, damage, message):
+    (tmp_path / "m.json").write_text(damage((study.results / "models/few.json").read_text()))
+    with pytest.raises(InputError, match=message):
+        lesionflow.load_model(tmp_path / "m.json")
+
+
+def test_a_file_that_was_only_reformatted_still_opens(study, tmp_path):
+    (tmp_path / "m.json").write_text(json.dumps(json.loads((study.results / "models/few.json").read_text())))
+    assert (
+        lesionflow.load_model(tmp_path / "m.json").predict(study.new).equals(model_of(study, "few").predict(study.new))
+    )
+
+
+def test_external_figures_follow_from_the_predictions(study):
+    cases, aucs = (
+        study.read("external_predictions"),
+        study.read("external_metrics").query("metric == 'auc'").set_index("method"),
+    )
+    for name, lines in cases.groupby("method"):
+        assert aucs.loc[name, "ci_low"] < roc_auc_score(lines["label"], lines["score"]) < aucs.loc[name, "ci_high"]
+        assert aucs.loc[name, "value"] == pytest.approx(roc_auc_score(lines["label"], lines["score"]))
+    comparisons = study.read("external_comparisons")
+    np.testing.assert_allclose(
+        comparisons["difference"],
+        aucs["value"][comparisons["method"]].to_numpy() - aucs["value"][comparisons["versus"]].to_numpy(),
+    )
+    assert (comparisons["p_holm"] >= comparisons["p"]).all()
+
+
+def test_an_external_cohort_shares_no_row_and_no_patient(project):
+    other = simulated_table(seed=1)
+    other.to_csv("other.csv", index=False)
+    with pytest.raises(InputError, match=r"'other'.*'L000'.*separate_patient_ids"):
+        project.set(external=["other.csv"]).plan()
+    assert project.set(external=[{"path": "other.csv", "separate_patient_ids": True}]).plan().jobs
+    pd.concat([other, project.table[7:8].assign(lesion="new")]).to_csv("other.csv", index=False, float_format="%.8g")
+    with pytest.raises(InputError, match="new = L007"):
+        project.plan()
+
+
+@pytest.mark.parametrize("name", ["blend", "harmonised", "spectra"])
+def test_files_of_format_1_still_give_their_scores(name):
+    """These files are never to be written again."""
+    predicted = lesionflow.load_model(KEPT / f"{name}.json").predict(KEPT / f"{name}_cases.csv")
+    expected = pd.read_csv(KEPT / f"{name}_expected.csv")
+    assert predicted["predicted"].tolist() == expected["predicted"].tolist()
+    np.testing.assert_allclose(predicted[["score", "probability"]], expected[["score", "probability"]], atol=1e-5)
