@@ -8,6 +8,8 @@ from importlib.metadata import version
 from lesionflow.errors import InputError
 
 VERBS = {
+    "init": "look at a table or a folder of spectra and write a study.yaml for it",
+    "check": "show what a study would use and how long it would take, without running it",
     "run": "run a study; further options go to Snakemake",
     "clean": "show the cache's size and drop what no current study uses",
 }
@@ -29,3 +31,5 @@ def main(argv: list[str] | None = None) -> None:
         import_module(f"lesionflow.commands.{arguments.verb}").run(arguments)
     except (InputError, OSError) as error:
         sys.exit(f"lesionflow: {error}")
+    except MemoryError:
+        sys.exit("lesionflow: this machine has too little memory for the data.")

@@ -36,7 +36,7 @@ def read_cohort(
     rows = np.flatnonzero([name is not None for name in assigned])
     header = records.table.header
     roles = {header.find(name) for name in (data.label, data.id, data.group, *not_features) if name and name in header}
-    if not (data.group or data.group_pattern or data.independent_rows):
+    if not data.independent_rows:
         _ask_about_patients(who, rows, assigned, [*annotations, *not_features])
 
     features: list[Feature] = []
@@ -142,10 +142,15 @@ def _ask_about_patients(who: Identities, rows: Array, assigned: list[str | None]
     columns = {table.header.names[column]: table.cells(column) for column in sorted({*table.text, *table.words})}
     columns |= who.second.unambiguous_columns() if who.second else {}
     other = [*described, *data.keep, *data.categorical, *filter(None, [data.label])]
+    columns = {name: [cells[row] for row in rows] for name, cells in columns.items() if not matches(name, other)}
+    if (patients := who.patients()) is not None:
+        for name in guards.wider_groups(columns, [patients[row] for row in rows]):
+            who.account.note(
+                f"Some values of {name!r} span several groups. If it names the patient, set `group: {name}`."
+            )
+        return
     labels = [assigned[row] for row in rows]
-    guards.refuse_ungrouped_patients(
-        {name: [cells[row] for row in rows] for name, cells in columns.items() if not matches(name, other)}, labels
-    )
+    guards.refuse_ungrouped_patients(columns, labels)
     if guards.ids_hold_patients([who.ids[row] for row in rows], labels):
         who.account.note(
             f"Ids such as {who.ids[rows[0]]!r} may hold the patient. If so, these results are too good: "

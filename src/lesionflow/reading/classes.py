@@ -43,6 +43,10 @@ def ordered_classes(present: set[str], data: DataConfig, account: Account) -> li
             f"It should hold classes, at most {MOST_CLASSES}."
         )
     if len(classes) > 2:
+        for name in [] if data.classes else filter(lambda name: fold(name) in MISSING, classes):
+            account.note(
+                f"The label {name!r} is read as a class. If it means unknown, list the others in data.classes."
+            )
         if data.positive is not None:
             account.note(
                 f"data.positive is not used with {len(classes)} classes. data.classes can merge them into two."
@@ -92,5 +96,7 @@ def _gaps(labels: set[str], named: set[str], positive: str | None) -> set[str]:
     doubtful = {label for label in doubtful if level_key(label) not in named | {level_key(positive or "")}}
     if len(others) < 2 and len(labels - {""}) == 2 and not named:
         return {""}
-    complete = all(map(is_number, others)) or (len(others) == 2 and positive is not None)
-    return {"", *(label for label in doubtful if complete or fold(label) not in ("na", "none"))}
+    if all(map(is_number, others)):
+        return {"", *doubtful}
+    words = ("none",) if len(others) == 2 and positive is not None else ("none", "na")
+    return {"", *(label for label in doubtful if fold(label) not in words)}

@@ -12,7 +12,10 @@ _CASE = r"case|sample|specimen|lesion|les|tumou?r|nodule|record"
 _TAG = r"id|uid|identifier|no|nr|num|number|code|name|#"
 _PATIENT_ID = re.compile(rf"(.* )?({_PERSON}) ?id|(({_PERSON}|{_CASE}) ?)+({_TAG})?|id|name")
 _IDENTIFIER = re.compile(rf"{_PATIENT_ID.pattern}|(.* )?(id|uid|mrn)|id .*|accession( ?({_TAG}))?")
-_COUNTER = re.compile(r"unnamed \d+|column1|index|idx|row( ?(no|nr|num|number))?|level 0|#")
+_SURE_ID = re.compile(rf"({_PERSON}) ?({_TAG})?|.*(id|mrn)|id .*")
+_COUNTER = re.compile(r"unnamed \d+|column1|index|idx|row|(row ?|sl? )?(no|nr|num|number)|level 0|#")
+_LABEL = re.compile(r"(.* )?(label|diagnosis|class|target|outcome|status|dx|ground truth)|y")
+_AXIS = re.compile(r"(wave ?(number|length)s?|raman ?shift|wn)( .*)?|cm 1")
 _BOOKKEEPING = re.compile(r"(^|[_. ])(diagnostics|general_info)_", re.IGNORECASE)
 _NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"
 _WAVENUMBER = re.compile(rf"({_NUMBER}) ?(?:cm.?-1|cm\u207b\u00b9|1/cm|nm)?")
@@ -27,9 +30,26 @@ def is_patient_id(name: str) -> bool:
     return bool(_PATIENT_ID.fullmatch(_words(name)))
 
 
+def is_person(name: str) -> bool:
+    return bool(re.fullmatch(rf"({_PERSON}) ?({_TAG})?", _words(name)))
+
+
 def is_identifier(name: str) -> bool:
     """PyRadiomics has a texture feature called Id, so the values have to agree."""
     return bool(_IDENTIFIER.fullmatch(_words(name)))
+
+
+def has_enough_codes(name: str, distinct: int, rows: int) -> bool:
+    """To be the id that its name suggests. With few values, `lesion` is a kind of lesion or a count of them."""
+    return distinct >= (3 if _SURE_ID.fullmatch(_words(name)) else max(8, rows / 20))
+
+
+def is_label(name: str) -> bool:
+    return bool(_LABEL.fullmatch(_words(name)))
+
+
+def is_axis(name: str) -> bool:
+    return bool(_AXIS.fullmatch(_words(name)))
 
 
 def is_counter(name: str) -> bool:

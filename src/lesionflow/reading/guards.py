@@ -10,7 +10,7 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.cohort import number_by_first_appearance
 from lesionflow.errors import InputError, listing
-from lesionflow.reading.column_names import is_patient_id
+from lesionflow.reading.column_names import has_enough_codes, is_patient_id, is_person
 from lesionflow.reading.encoding import Feature
 from lesionflow.reading.selection import extreme
 from lesionflow.reading.spelling import is_blank, is_number
@@ -27,7 +27,7 @@ def repeated_patients(name: str, cells: Sequence[str], labels: Sequence[Hashable
         return False
     if is_patient_id(name):
         coded = not all(map(is_number, counts)) or all(cell.isdigit() or cell.endswith(".0") for cell in counts)
-        return coded and (len(counts) > 3 or name.casefold().endswith("id"))
+        return coded and has_enough_codes(name, len(counts), len(cells))
     codes = all(re.search(r"\d", cell) and not is_number(cell) for cell in counts)
     repeats = sum(counts.values()) - len(counts)
     if not codes or min(len(counts), repeats) < FEWEST_PATIENTS:
@@ -40,7 +40,11 @@ def repeated_patients(name: str, cells: Sequence[str], labels: Sequence[Hashable
 
 def ids_hold_patients(ids: Sequence[str], labels: Sequence[Hashable] | None) -> bool:
     """As S01_1, S01_2 and S02_1 do."""
-    return repeated_patients("", [re.sub(STEM, r"\1", name) for name in ids], labels)
+    return repeated_patients("", list(map(id_stem, ids)), labels)
+
+
+def id_stem(name: str) -> str:
+    return re.sub(STEM, r"\1", name)
 
 
 def refuse_ungrouped_patients(columns: Mapping[str, Sequence[str]], labels: Sequence[Hashable]) -> None:
@@ -51,6 +55,16 @@ def refuse_ungrouped_patients(columns: Mapping[str, Sequence[str]], labels: Sequ
                 f"Set `group: {name}` under data, so that no patient is both trained and tested on, "
                 "or `independent_rows: true` if every row is another patient."
             )
+
+
+def wider_groups(columns: Mapping[str, Sequence[str]], patients: Sequence[str]) -> list[str]:
+    """The columns named like patient ids in which one value spans several of these groups."""
+    wider = []
+    for name, cells in columns.items():
+        pairs = {(cell, patient) for cell, patient in zip(cells, patients, strict=True) if not is_blank(cell)}
+        if is_person(name) and len(pairs) > len({cell for cell, _ in pairs}):
+            wider.append(name)
+    return wider
 
 
 def refuse_recoded_labels(values: Array, features: Sequence[Feature], codings: Sequence[Array], kept: set[str]) -> None:

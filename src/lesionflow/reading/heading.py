@@ -32,14 +32,14 @@ def find_heading(source: str, head: Rows, header_row: int | None, expected: Expe
             raise InputError(f"{expected.key}.header_row: row {header_row} of {source} is empty.")
         return Heading(list(head[header_row - 1]), header_row, [])
     wanted = {name_key(name) for name in expected.names}
-    naming = [row for row, cells in enumerate(head) if wanted and filled[row] > 1 and names_in(cells, wanted)]
-    top = max(naming, key=lambda row: filled[row]) if naming and header_row is None else _top_row(head, filled)
+    naming = None if header_row == 0 else _naming_row(head, filled, wanted)
+    top = _top_row(head, filled) if naming is None else naming
     notes = []
     if above := sum(map(bool, filled[:top])):
         notes.append(
             f"Skipped {counted(above, 'row')} above the table in {source}; {expected.key}.header_row overrules."
         )
-    if header_row is None and (naming or _is_header(head[top], head[top + 1 :])):
+    if header_row is None and (naming is not None or _is_header(head[top], head[top + 1 :])):
         return Heading(list(head[top]), top + 1, notes)
     notes.append(f"{source} has no header row, so its columns are called column1, column2 and so on.")
     return Heading([""] * len(head[top]), top, notes)
@@ -52,6 +52,12 @@ def names_in(cells: Sequence[str], wanted: set[str]) -> int:
 def is_ordered(numbers: Sequence[float]) -> bool:
     steps = [after - before for before, after in pairwise(numbers)]
     return all(step > 0 for step in steps) or all(step < 0 for step in steps)
+
+
+def _naming_row(head: Rows, filled: list[int], wanted: set[str]) -> int | None:
+    """The first row that has an expected name and is too wide for a title."""
+    wide = (row for row, count in enumerate(filled) if wanted and count > max(filled) / 2)
+    return next((row for row in wide if names_in(head[row], wanted)), None)
 
 
 def _top_row(head: Rows, filled: list[int]) -> int:

@@ -1,7 +1,6 @@
 """From files in any layout to records: one row a case."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,7 @@ from lesionflow.config.data import DataConfig
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 from lesionflow.reading.account import Account
-from lesionflow.reading.column_names import is_identifier, wavenumber_columns
+from lesionflow.reading.column_names import is_axis, is_identifier, wavenumber_columns
 from lesionflow.reading.examples import example_sheet
 from lesionflow.reading.formats import open_sheets
 from lesionflow.reading.grid import Spectra, ascending
@@ -23,8 +22,6 @@ from lesionflow.reading.sources import EXAMPLE, data_files, layout_of, stem
 from lesionflow.reading.spelling import Header, is_word, tidy
 from lesionflow.reading.table import Table, read_table, stack
 from lesionflow.recipe import matches
-
-_AXIS_NAME = re.compile(r"wave ?(number|length)|raman ?shift|^cm.?-1$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -102,7 +99,7 @@ def _from_rows(sheet: Sheet, data: DataConfig, request: Request) -> Records:
 def _from_columns(sheet: Sheet, data: DataConfig) -> Records:
     """Rows between the header and the numbers, such as one of diagnoses, describe the spectra."""
     names, source = sheet.header.names, sheet.header.source
-    axis = next((place for place, name in enumerate(names[:3]) if _AXIS_NAME.search(name)), 0)
+    axis = next((place for place, name in enumerate(names[:3]) if is_axis(name)), 0)
     blocks = sheet.blocks()
     first: Block = next(blocks, [])
     described: list[list[str]] = []

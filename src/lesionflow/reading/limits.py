@@ -9,6 +9,7 @@ MOST_BYTES = 2_000_000_000  # of the files as they are stored
 MOST_UNPACKED_BYTES = 1_000_000_000
 MOST_HELD_BYTES = 250_000_000  # of a workbook or an ARFF file, which their libraries hold whole
 MOST_HELD_CELLS = 10_000_000
+MOST_TEXT_CELLS = 4_000_000
 SPARE = 100  # rows or columns of a file that are not cases or features: titles, ids, bookkeeping
 
 

@@ -27,23 +27,26 @@ class Notation(NamedTuple):
         return "," if self.decimal == "." else "."
 
 
-def notation_of(cells: Strings, decimal: str | None, source: str) -> Notation:
-    """The mark that the config names, or that cells like 12,5 prove. 1,234 proves neither."""
+def notation_of(cells: Strings, decimal: str | None, source: str, others: Strings | None = None) -> Notation:
+    """The mark that the config names, or that cells like 12,5 prove. 1,234 proves neither.
+
+    `others` are the file's unused cells, which may be junk: they can raise a doubt but not settle one.
+    """
     if decimal:
         return Notation(decimal, grouped=True)
-    if not _any_has(cells, ","):
+    if not any(part is not None and _any_has(part, ",") for part in (cells, others)):
         return Notation()
-    cells = _normalised(cells)
-    either = pc.match_substring_regex(cells, _EITHER)
-    telling = cells.filter(pc.invert(either))
-    points, commas = (_count(telling, _proof(Notation(mark))) for mark in ".,")
+    points, commas, either = _evidence(cells)
     if points or commas:
         return Notation("," if commas > points else ".", grouped=not (points and commas))
-    doubtful = cells.filter(pc.and_(either, pc.match_substring(cells, ",")))
+    doubtful = either.filter(pc.match_substring(either, ","))
+    if len(either) and not len(doubtful) and others is not None:
+        points, commas, _ = _evidence(others)
+        doubtful = either if commas > points else doubtful
     if len(doubtful):
         raise InputError(
-            f"{source}: {doubtful[0].as_py()!r} may have a decimal comma or a thousands separator. "
-            'Set data.decimal to "," for the first or to "." for the second.'
+            f"{source}: the mark in {doubtful[0].as_py()!r} may be a decimal mark or a thousands separator. "
+            'Set data.decimal to the decimal mark: "," or ".".'
         )
     return Notation()
 
@@ -78,8 +81,13 @@ def _any_has(cells: Strings, mark: str) -> bool:
     return content is not None and mark.encode() in content.to_pybytes()
 
 
-def _count(cells: Strings, pattern: str) -> int:
-    return int(pc.match_substring_regex(cells, pattern).true_count)
+def _evidence(cells: Strings) -> tuple[int, int, Strings]:
+    """How many cells need a decimal point, how many a decimal comma, and the cells that could have either."""
+    cells = _normalised(cells)
+    either = pc.match_substring_regex(cells, _EITHER)
+    telling = cells.filter(pc.invert(either))
+    points, commas = (pc.match_substring_regex(telling, _proof(Notation(mark))).true_count for mark in ".,")
+    return points, commas, cells.filter(either)
 
 
 def _with_points(cells: Strings, notation: Notation) -> Strings:

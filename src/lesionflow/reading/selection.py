@@ -11,7 +11,7 @@ from lesionflow.config.data import DataConfig
 from lesionflow.errors import InputError, suggestion
 from lesionflow.features.scaling import varies
 from lesionflow.reading.account import Account
-from lesionflow.reading.column_names import is_bookkeeping, is_counter, is_identifier
+from lesionflow.reading.column_names import has_enough_codes, is_bookkeeping, is_counter, is_identifier
 from lesionflow.reading.encoding import Feature, levels_of, refuse_words
 from lesionflow.reading.layouts import is_chosen
 from lesionflow.reading.table import Table
@@ -95,7 +95,7 @@ def _bookkeeping(table: Table, column: int, low: float, high: float) -> str | No
         for why, pattern in (("file paths", _PATH), ("dates", _DATE)):
             if sum(1 for word in words if pattern.match(word)) > len(words) / 2:
                 return why
-        return "identifier" if is_identifier(name) else None
+        return _identifier(name, len(set(words)), len(table))
     if not (float(low).is_integer() and float(high).is_integer()) or low == high:
         return None
     values = table.numbers[:, column]
@@ -106,7 +106,11 @@ def _bookkeeping(table: Table, column: int, low: float, high: float) -> str | No
     counts = (steps == 1).all() or (distinct == len(values) == np.ptp(values) + 1 and values.min() in (0, 1))
     if (counts and len(values) >= SHORTEST_COUNTER) or (is_counter(name) and _numbers_rows(name, values, distinct)):
         return "row counter"
-    return "identifier" if is_identifier(name) and distinct > 2 else None
+    return _identifier(name, distinct, len(table))
+
+
+def _identifier(name: str, distinct: int, rows: int) -> str | None:
+    return "identifier" if is_identifier(name) and has_enough_codes(name, distinct, rows) else None
 
 
 def _numbers_rows(name: str, values: Array, distinct: int) -> bool:

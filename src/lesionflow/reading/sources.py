@@ -12,6 +12,7 @@ EXAMPLE = "example:"
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 TEXT = (".csv", ".tsv", ".txt", ".dat", ".data", ".asc", ".prn", ".dpt", ".xy", ".gz", ".zip")
+TABLES = (*TEXT, *WORKBOOKS, *PARQUET, ".arff")
 _NOT_DATA = re.compile(r"(readme|licen[cs]e)\b|~\$", re.IGNORECASE)
 
 
@@ -53,12 +54,12 @@ def data_files(data: DataConfig) -> list[Path]:
 
 def stem(name: str) -> str:
     """A file's name without its extensions. A dot within the name, as in `dose 0.5`, stays."""
-    extensions = "|".join(re.escape(suffix) for suffix in (*TEXT, *WORKBOOKS, *PARQUET, ".arff"))
+    extensions = "|".join(re.escape(suffix) for suffix in TABLES)
     return re.sub(f"({extensions})+$", "", name, flags=re.IGNORECASE)
 
 
 def _in_folder(folder: Path, layout: str) -> list[Path]:
-    suffixes = TEXT if layout == "files" else (*TEXT, *WORKBOOKS, *PARQUET, ".arff")
+    suffixes = TEXT if layout == "files" else TABLES
     files = []
     for path in folder.iterdir():
         if path.name.startswith((".", "__MACOSX")) or _NOT_DATA.match(path.name):

@@ -8,9 +8,12 @@ import pyarrow as pa
 
 from lesionflow.arrays import Array
 from lesionflow.errors import InputError, listing
+from lesionflow.reading import limits
 from lesionflow.reading.numbers import Notation, Strings, notation_of, parse
 from lesionflow.reading.sheet import Block, Sheet, cell_text
 from lesionflow.reading.spelling import Header, tidy
+
+_TEXT_LIMIT = limits.MOST_TEXT_CELLS, "cells that are not numbers"
 
 
 @dataclass
@@ -34,12 +37,16 @@ class Table:
 def read_table(sheet: Sheet, as_text: Collection[int], measured: Sequence[int], decimal: str | None) -> Table:
     """The columns `as_text` keep their spelling, as ids must. The `measured` ones decide the decimal mark."""
     width, source = len(sheet.header.names), sheet.header.source
+    limits.check(source, sheet.most_rows * len(as_text), *_TEXT_LIMIT)
     table = Table(sheet.header, np.empty((sheet.most_rows, width)), {column: [] for column in as_text})
     notation, rows = Notation(), 0
     irregular: set[int] = set()  # columns that are parsed apart, so that the others take the quick way
     for block in sheet.blocks():
         if not rows and measured:
-            notation = notation_of(_joined(block, measured), decimal, source)
+            others = sorted(set(range(width)).difference(measured, as_text))
+            notation = notation_of(
+                _joined(block, measured), decimal, source, _joined(block, others) if others else None
+            )
         for columns in (sorted(irregular), [column for column in range(width) if column not in irregular]):
             if columns:
                 _parse_into(table, rows, block, columns, notation)
@@ -85,6 +92,7 @@ def _parse_into(table: Table, start: int, block: Block, columns: list[int], nota
     rows = len(block[0])
     values, unread = (part.reshape(len(columns), rows) for part in parse(_joined(block, columns), notation))
     table.numbers[start : start + rows, columns] = values.T
+    limits.check(table.header.source, int(unread.sum()) + sum(map(len, table.words.values())), *_TEXT_LIMIT)
     for place in np.flatnonzero(unread.any(axis=1)):
         cells, words = block[columns[place]].to_pylist(), table.words.setdefault(columns[place], {})
         words.update((start + row, tidy(cells[row])) for row in np.flatnonzero(unread[place]).tolist())
