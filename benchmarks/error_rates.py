@@ -28,8 +28,8 @@ from lesionflow.tables.performance import estimates
 METHOD = MethodConfig(preset="pca_svm", k=[2, 8], C=[0.25, 4], gamma=[0.02, 0.2]).resolve()
 SHIFTS = {"none": 0.0, "moderate": 0.7, "strong": 1.4}
 SCHEMES = {  # and the share of the cohort that each trains on
-    "holdout": (Design("holdout", repeats=30, inner_folds=3), 0.7),
-    "kfold": (Design("kfold", repeats=3, inner_folds=3), 0.9),
+    "holdout": (Design("holdout", inner_folds=3), 0.7),
+    "kfold": (Design("kfold", repeats=10, inner_folds=3), 0.9),
     "leave_one_out": (Design("leave_one_out", pairs=200, inner_folds=3), 0.98),
 }
 METRICS = metrics_for(2)

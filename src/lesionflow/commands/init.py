@@ -10,8 +10,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from lesionflow.config.data import DataConfig
-from lesionflow.config.loading import explain
 from lesionflow.config.presets import DEFAULT_METHODS, PRESETS
+from lesionflow.config.section import explain
 from lesionflow.errors import InputError
 from lesionflow.reading.proposal import Proposal, propose
 from lesionflow.reading.sources import EXAMPLE, stem

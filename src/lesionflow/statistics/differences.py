@@ -28,13 +28,13 @@ def from_error(difference: float, error: float, degrees: float) -> Difference:
     return Difference(difference, *student(difference, error, degrees), p)
 
 
-def over_splits(metric: Metric, first: Sequence[Tested], second: Sequence[Tested], test_to_train: float) -> Difference:
+def over_splits(metric: Metric, first: Sequence[Tested], second: Sequence[Tested], overlap: float) -> Difference:
     """The corrected resampled t-test."""
     values = np.array([metric.value(a) - metric.value(b) for a, b in zip(first, second, strict=True)])
     values = values[~np.isnan(values)]
     if len(values) < 2:
         return Difference(*values)
-    return from_error(float(values.mean()), corrected_error(values, test_to_train), len(values) - 1)
+    return from_error(float(values.mean()), corrected_error(values, overlap), len(values) - 1)
 
 
 def on_one_set(metric: Metric, first: Tested, second: Tested, seed: int, inflation: float) -> Difference:

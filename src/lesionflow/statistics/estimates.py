@@ -20,7 +20,7 @@ class Estimate(NamedTuple):
     undefined: int = 0  # splits left out because the metric has no value there
 
 
-def over_splits(metric: Metric, tests: Sequence[Tested], test_to_train: float) -> Estimate:
+def over_splits(metric: Metric, tests: Sequence[Tested], overlap: float) -> Estimate:
     values = np.array([metric.value(tested) for tested in tests])
     defined = np.flatnonzero(~np.isnan(values))
     if not len(defined):
@@ -29,7 +29,7 @@ def over_splits(metric: Metric, tests: Sequence[Tested], test_to_train: float) -
     if np.ptp(values) < 1e-12:  # no spread to go by, which is no certainty
         interval = _wilson(metric, values[0], tests[defined[0]])
         return Estimate(values[0], 0.0 if len(values) > 1 else math.nan, *interval, undefined)
-    low, high = student(values.mean(), corrected_error(values, test_to_train), len(values) - 1)
+    low, high = student(values.mean(), corrected_error(values, overlap), len(values) - 1)
     return Estimate(values.mean(), values.std(ddof=1), max(low, metric.low), min(high, metric.high), undefined)
 
 

@@ -13,9 +13,9 @@ BOOTSTRAP_ROUNDS = 1000
 Interval = tuple[float, float]
 
 
-def corrected_error(values: Array, test_to_train: float) -> float:
+def corrected_error(values: Array, overlap: float) -> float:
     """Nadeau and Bengio's standard error for the mean over splits that overlap."""
-    return float(values.std(ddof=1) * math.sqrt(1 / len(values) + test_to_train))
+    return float(values.std(ddof=1) * math.sqrt(1 / len(values) + overlap))
 
 
 def student(mean: float, error: float, degrees: float) -> Interval:

@@ -16,7 +16,7 @@ from lesionflow.tables.study import Run, Study
 def difference(first: Run, second: Run, metric: str) -> Difference:
     study = first.study
     if not study.pooled:
-        return differences.over_splits(OVERALL[metric], first.tests, second.tests, study.test_to_train)
+        return differences.over_splits(OVERALL[metric], first.tests, second.tests, study.overlap)
     if metric == "auc" and study.pairs:
         return differences.over_pairs(first.pair_tests, second.pair_tests, REFITTING_INFLATION)
     tests = pool(first.tests), pool(second.tests)

@@ -64,10 +64,13 @@ class Study:
         return list(enumerate(self.cohort.classes))[len(self.cohort.classes) == 2 :]
 
     @cached_property
-    def test_to_train(self) -> float:
-        """In patients, which are what is independent."""
+    def overlap(self) -> float:
+        """What Nadeau and Bengio add to 1 / splits: test over training size, counted in patients."""
         tested = np.mean([len(np.unique(self.cohort.units[split.test])) for split in self.outer])
-        return float(tested / np.mean([len(np.unique(self.cohort.units[split.train])) for split in self.outer]))
+        ratio = float(tested / np.mean([len(np.unique(self.cohort.units[split.train])) for split in self.outer]))
+        if self.design.scheme == "kfold":  # further rounds test no new patient; counting them left intervals too narrow
+            return ratio + 1 / self.design.folds - 1 / len(self.outer)
+        return ratio
 
     @property
     def pooled(self) -> bool:
@@ -83,7 +86,7 @@ class Study:
             return Estimate()
         if self.pooled or len(tests) == 1:
             return on_one_set(metric, pool(tests), self.design.seed)
-        return over_splits(metric, tests, self.test_to_train)
+        return over_splits(metric, tests, self.overlap)
 
 
 @dataclass(frozen=True)
