@@ -38,7 +38,7 @@ def careful_loop(search: Search, train: Array, labels: Array, test: Array) -> Ar
                     found.append(-(kernel[n:, fit[0]] @ fit[3][0] + fit[4][0]))
                 else:
                     found.append(_libsvm.predict(kernel[n:], *fit[:7], kernel="precomputed"))
-    return np.reshape(found, (-1, len(search.C), len(test)))
+    return np.reshape(found, (len(search.points), len(search.C), len(test)))
 
 
 def grid_search(search: Search, train: Array, labels: Array, test: Array, test_labels: Array) -> None:

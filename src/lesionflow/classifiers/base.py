@@ -42,9 +42,9 @@ class Classifier(ABC):
     def score(self, fitted: Arrays, rows: Array) -> Array:
         """(rows, outputs)."""
 
-    @abstractmethod
     def seconds(self, rows: int, classes: int, k: int, Cs: int) -> float:
         """Roughly what one point of the grid costs. It sizes jobs and never changes a result."""
+        return Cs * (1e-4 + 1e-8 * rows * k)
 
     def memory(self, rows: int, k: int) -> int:
         """Bytes that a fit needs."""

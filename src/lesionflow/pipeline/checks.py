@@ -1,7 +1,7 @@
 """Settings that only the cohort can show to be wrong, or worth a remark."""
 
 from lesionflow.cohort import Cohort
-from lesionflow.config.study import StudyConfig
+from lesionflow.config.study import SCHEME_KEYS, StudyConfig
 from lesionflow.errors import InputError, listing
 
 MOST_SUBGROUPS = 50
@@ -27,6 +27,12 @@ def study_notes(config: StudyConfig, inner_folds: list[int]) -> list[str]:
         notes.append(
             f"Inner folds were lowered from {asked} to {least} where the smallest class has {least} training patients."
         )
+    design = config.design()
+    unread = config.evaluation.model_fields_set & set().union(*SCHEME_KEYS.values()) - SCHEME_KEYS.get(
+        design.scheme, set()
+    )
+    if unread:
+        notes.append(f"The scheme is {design.scheme}, so {listing(sorted(unread))} under evaluation had no effect.")
     if site and any(method.harmonise_by == site for method in config.methods):
         notes.append(f"ComBat cannot have seen a held-out {site}, so only the training rows are harmonised.")
     return notes

@@ -1,0 +1,37 @@
+"""The config's JSON schema. `make schema` writes it to config/schema.json."""
+
+import json
+from typing import Any
+
+from lesionflow.config.presets import PRESETS
+from lesionflow.config.study import StudyConfig
+
+
+def json_schema() -> str:
+    """The models' own schema, widened by the short forms that their validators take."""
+    schema = StudyConfig.model_json_schema()
+    schema["required"].remove("study")
+    for key, model, short in (
+        ("methods", "MethodConfig", {"enum": [*PRESETS]}),
+        ("external", "ExternalConfig", {"type": "string"}),
+    ):
+        schema["$defs"][model]["required"].remove("name")
+        schema["properties"][key]["items"] = {"anyOf": [short, schema["properties"][key]["items"]]}
+    schema["properties"]["methods"]["default"] = [
+        method["preset"] for method in schema["properties"]["methods"]["default"]
+    ]
+    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema"} | _with_bare_text(schema), indent=1)
+
+
+def _with_bare_text(node: Any) -> Any:
+    """To an editor the class 1 or true is no string, though lesionflow reads it as one."""
+    if isinstance(node, list):
+        return [_with_bare_text(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    widened = {"type": ["string", "number", "boolean"]} if node == {"type": "string"} else {}
+    return {key: _with_bare_text(value) for key, value in node.items()} | widened
+
+
+if __name__ == "__main__":
+    print(json_schema())
