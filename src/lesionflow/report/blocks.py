@@ -25,3 +25,4 @@ class Section(NamedTuple):
     paragraphs: Sequence[str] = ()
     tables: Sequence[Table] = ()
     pictures: Sequence[Picture] = ()
+    remarks: Sequence[str] = ()

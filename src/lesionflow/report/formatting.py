@@ -38,7 +38,7 @@ PARTS = {
     "pca_separation": "PCA by separation",
     "anova": "ANOVA F",
     "mrmr": "mRMR",
-    "none": "no ranking",
+    "none": "unranked",
 }
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -54,15 +54,17 @@ class Numbers(NamedTuple):
         return f"{value:z.{self.decimals}f}".replace("-", MINUS) if math.isfinite(value) else UNDEFINED
 
     def percent(self, value: float) -> str:
-        return f"{value:.{self.decimals - 2}%}" if math.isfinite(value) else UNDEFINED
+        """With the very digits of `plain`."""
+        return f"{round(float(value), self.decimals):.{self.decimals - 2}%}" if math.isfinite(value) else UNDEFINED
 
-    def estimate(self, row: Row | None, key: str = "mean", prefix: str = "", percent: bool = False) -> str:
+    def estimate(self, row: Row | None, key: str = "mean", prefix: str = "") -> str:
         """The value, then its interval in brackets if it has one."""
         if not row or not defined(row, key):
             return UNDEFINED
-        write = self.percent if percent else self.plain
-        interval = f" ({prefix}{write(row['ci_low'])} to {write(row['ci_high'])})" if defined(row, "ci_low") else ""
-        return write(row[key]) + interval
+        interval = (
+            f" ({prefix}{self.plain(row['ci_low'])} to {self.plain(row['ci_high'])})" if defined(row, "ci_low") else ""
+        )
+        return self.plain(row[key]) + interval
 
     def with_sd(self, row: Row | None) -> str:
         if not row:
@@ -82,6 +84,11 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def spoken(name: str) -> str:
+    """A class for use in a sentence, where a bare 0 or 1 would read as a count."""
+    return name if name[:1].isalpha() and len(name) > 1 else f"class {name}"
+
+
 def metric_title(metric: str) -> str:
     return capital(METRICS[metric])
 
@@ -89,10 +96,6 @@ def metric_title(metric: str) -> str:
 def part_name(name: str) -> str:
     """Of a classifier or a ranking, as the tables call it."""
     return PARTS.get(name, name.replace("_", " "))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
 
 
 def span(ascending: Sequence[int]) -> str:

@@ -36,9 +36,10 @@ def sections(results: Results) -> list[Section]:
     return [
         Section(
             "Cohort",
-            [describe_cohort(results), " ".join(results.record["notes"])],
+            [describe_cohort(results)],
             [*tables.cohort(results), *tables.left_out(results)],
             pictures(results, explanations.class_means),
+            [note for note in results.record["notes"] if not note.startswith("Left out ")],  # those have a table
         ),
         Section(
             "Performance",
@@ -61,9 +62,10 @@ def sections(results: Results) -> list[Section]:
         Section("Optimism", [OPTIMISM], [*tables.optimism(results)]),
         Section(
             "Tuning and stability",
-            [" ".join(answer.grid_remarks(results))],
+            [],
             [*tables.final_models(results), *tables.hard_cases(results)],
             pictures(results, tuning.searches, tuning.stability),
+            answer.grid_remarks(results),
         ),
         Section(
             "What the models use",

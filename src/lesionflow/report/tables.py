@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from lesionflow.reading.account import counted
 from lesionflow.recipe import NESTED, TUNED_ONCE
 from lesionflow.report.blocks import Table
 from lesionflow.report.formatting import (
@@ -11,13 +12,12 @@ from lesionflow.report.formatting import (
     METRICS,
     SETTINGS,
     Row,
-    capital,
-    counted,
     defined,
     joined,
     metric_title,
     p_value,
     setting_values,
+    spoken,
 )
 from lesionflow.report.results import Results
 
@@ -52,7 +52,10 @@ def left_out(results: Results) -> Iterator[Table]:
 
 def performance(results: Results) -> Iterator[Table]:
     columns = {method: results.estimates(method) for method in results.methods}
-    yield from _by_metric(results, "Nested performance on held-out cases.", columns)
+    note = "The AUC is leave-pair-out. The pooled AUC, from leave-one-out scores, is biased." * bool(
+        results.facts["pairs"]
+    )
+    yield from _by_metric(results, "Nested performance on held-out cases.", columns, note)
 
 
 def calibration(results: Results) -> Iterator[Table]:
@@ -151,7 +154,7 @@ def cut_offs(results: Results) -> Iterator[Table]:
         [row["method"], results.numbers.plain(row["score"]), results.numbers.plain(row["probability"])] for row in rows
     ]
     if lines:
-        caption = f"The cut-off above which each final model calls a case {results.positive}."
+        caption = f"The cut-off above which each final model calls a case {spoken(results.positive)}."
         yield Table(caption, ["Method", "As a score", "As a probability"], lines)
 
 
@@ -199,7 +202,7 @@ def _by_group(
 def _differences(results: Results, caption: str, rows: list[Row]) -> Iterator[Table]:
     lines = [
         [
-            capital(METRICS[row["metric"]]),
+            metric_title(row["metric"]),
             f"{row['method']} minus {row['versus']}",
             results.numbers.estimate(row, "difference"),
             p_value(row["p"]),

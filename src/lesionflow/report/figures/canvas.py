@@ -1,6 +1,7 @@
 """What all figures share: their style, their legends and their files."""
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -41,6 +42,7 @@ STYLE = {
     "legend.fontsize": 7.5,
     "legend.frameon": False,
     "legend.handlelength": 2.6,
+    "text.hinting": "no_hinting",  # so that text is as wide in every file as it was when laid out
     "text.parse_math": False,  # a name may hold $
     "svg.fonttype": "none",  # text stays text, for editors and for scripts that the font lacks
     "svg.hashsalt": "lesionflow",
@@ -91,8 +93,9 @@ def short(name: str, most: int = 24) -> str:
 def add_legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
     """Under the axes, where it covers no data."""
     widest = 0.55 + 0.068 * max(len(label) for _, label in entries)
-    columns = min(max(int(figure.get_figwidth() / widest), 1), len(entries))
-    figure.set_figheight(figure.get_figheight() + 0.1 + LEGEND_LINE * -(-len(entries) // columns))
+    lines = math.ceil(len(entries) / max(int(figure.get_figwidth() / widest), 1))
+    columns = math.ceil(len(entries) / lines)
+    figure.set_figheight(figure.get_figheight() + 0.1 + LEGEND_LINE * lines)
     handles = [handle for handle, _ in entries]
     legend = figure.legend(handles, ["x"] * len(entries), loc="outside lower center", ncols=columns, columnspacing=1.2)
     for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
@@ -117,7 +120,7 @@ def _picture(drawing: Drawing, results: Results) -> Picture:
     if results.simulated:
         figure.suptitle("Simulated data", x=0.99, ha="right", fontsize=7, color=GREY)
         caption += " Simulated data."
-    ConstrainedLayoutEngine().execute(figure)
+    ConstrainedLayoutEngine(w_pad=0.06, wspace=0.05).execute(figure)
     figure.set_layout_engine(None)  # or it would be laid out again for each file
     svg, png = io.BytesIO(), io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})

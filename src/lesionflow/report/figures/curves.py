@@ -21,7 +21,7 @@ from lesionflow.report.figures.canvas import (
     panel,
     short,
 )
-from lesionflow.report.formatting import MINUS, Row, defined
+from lesionflow.report.formatting import MINUS, Row, defined, spoken
 from lesionflow.report.results import Results
 
 UNIT = (-0.02, 1.02)
@@ -33,9 +33,8 @@ class Curve(NamedTuple):
 
 
 def roc(results: Results) -> Iterator[Drawing]:
-    # The legend has the area under the curve that is drawn, which is the pooled one where there is such.
-    pooled = results.design.scheme in ("kfold", "leave_one_out")
-    metric = "auc_pooled" if results.pooled or (pooled and results.two_classes) else "auc"
+    # Where the curve is of pooled scores, so is the AUC beside it, if the tables have that.
+    metric = "auc_pooled" if results.pooled or (results.design.scheme == "kfold" and results.two_classes) else "auc"
     table, key, where = ("metrics", "method", {}) if results.two_classes else ("classes", "class", _headline(results))
     areas = {row[key]: row for row in results.rows(table, protocol=NESTED, metric=metric, **where)}
     if curves := _curves(results, "roc", protocol=NESTED):
@@ -95,8 +94,8 @@ def decision(results: Results) -> Iterator[Drawing]:
     yield Drawing(
         "decision_curve",
         figure,
-        f"Decision curves: the net benefit of treating a case as {results.positive} when its held-out probability "
-        "reaches the threshold, at this cohort's prevalence.",
+        f"Decision curves: the net benefit of treating a case as {spoken(results.positive)} when its held-out "
+        "probability reaches the threshold, at this cohort's prevalence.",
     )
 
 
@@ -121,7 +120,7 @@ def confusion(results: Results) -> Iterator[Drawing]:
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    repeated = sum(row["count"] for row in rows) != results.cases
+    repeated = results.design.repeats > 1
     counts = "calls over all splits, in which a case may be counted many times" if repeated else "cases"
     caption = f"Confusion matrix of {results.headline}, nested: shares of each true class and, in brackets, {counts}."
     yield Drawing("confusion", figure, caption)
@@ -142,10 +141,16 @@ def _curves(results: Results, table: str, **where: str) -> list[Curve]:
 
 
 def _of_what(results: Results) -> str:
-    return f"for {results.positive}" if results.two_classes else f"of {results.headline}, each class against the rest"
+    return (
+        f"for {spoken(results.positive)}"
+        if results.two_classes
+        else f"of {results.headline}, each class against the rest"
+    )
 
 
 def _averaging(results: Results) -> str:
+    if results.facts["splits"] == 1:
+        return "nested, on the one test set"
     return {
         "holdout": "nested and averaged over the test sets",
         "kfold": "nested, pooled over each round's folds and averaged over rounds",

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
 
+from lesionflow.arrays import Array
 from lesionflow.report.figures.canvas import (
     GUIDE,
     WIDE,
@@ -14,6 +17,7 @@ from lesionflow.report.figures.canvas import (
     colour,
     line_style,
     marker,
+    new_figure,
     panel,
     short,
 )
@@ -79,36 +83,49 @@ def class_means(results: Results) -> Iterator[Drawing]:
 
 def patterns(results: Results) -> Iterator[Drawing]:
     for method in results.methods_in("patterns")[:1]:
-        lines = {name: results.table("patterns", method=method, **{"class": name}) for name in results.classes}
-        caption = f"The paraconsistent pattern of each class in the final model of {method}."
-        yield _over_features(results, "patterns", lines, "evidence", "Evidence degree", caption)
+        lines = [results.table("patterns", method=method, **{"class": name}) for name in results.classes]
+        features = lines[0]["feature"]
+        wavenumbers = _wavenumbers(results, features)
+        named = wavenumbers is None and len(features) <= NAMED_TICKS
+        across = np.arange(len(features)) + 1 if wavenumbers is None else wavenumbers
+        figure, axes = panel(
+            "Feature" if wavenumbers is None else WAVENUMBER, "Evidence degree", WIDE, 2.5 + named * 0.7
+        )
+        entries: list[tuple[Artist, str]] = []
+        for place, (name, table) in enumerate(zip(results.classes, lines, strict=True)):
+            points = _ascending(across, table["evidence"])
+            entries.append((axes.plot(*points, linewidth=0.9, **line_style(place, named))[0], short(name)))
+        if named:
+            axes.set_xticks(across, [short(text, 20) for text in features], rotation=45, ha="right")
+        axes.margins(x=0.02 * named)
+        add_legend(figure, entries)
+        yield Drawing("patterns", figure, f"The paraconsistent pattern of each class in the final model of {method}.")
 
 
 def loadings(results: Results) -> Iterator[Drawing]:
-    """Only spectra have a loading for every feature."""
-    for method in results.methods_in("loadings")[: results.has("class_means")]:
-        tables = (results.table("loadings", method=method, component=n + 1) for n in range(LOADINGS_SHOWN))
-        lines = {f"Component {number}": table for number, table in enumerate(tables, 1) if len(table)}
+    for method in results.methods_in("loadings")[:1]:
+        table = results.table("loadings", method=method)
+        if _wavenumbers(results, table["feature"]) is None:
+            return
+        components = [*table[table["component"] <= LOADINGS_SHOWN].groupby("component")]
+        figure = new_figure(WIDE, 0.5 + 0.9 * len(components))
+        stack = figure.subplots(len(components), sharex=True, sharey=True, squeeze=False)[:, 0]
+        for axes, (number, rows) in zip(stack, components, strict=True):
+            axes.plot(*_ascending(rows["feature"].map(float), rows["loading"]), color=colour(0), linewidth=0.9)
+            axes.axhline(0, **GUIDE)
+            axes.set(ylabel=f"Component {number}", xmargin=0)
+        stack[-1].set_xlabel(WAVENUMBER)
         caption = f"Loadings of the first components of {method} on the standardised intensities."
-        yield _over_features(results, "loadings", lines, "loading", "Loading", caption)
+        yield Drawing("loadings", figure, caption)
 
 
-def _over_features(
-    results: Results, name: str, lines: dict[str, pd.DataFrame], column: str, label: str, caption: str
-) -> Drawing:
-    features = next(iter(lines.values()))["feature"]
-    spectral = results.has("class_means") and pd.to_numeric(features, errors="coerce").notna().all()
-    named = not spectral and len(features) <= NAMED_TICKS
-    figure, axes = panel(WAVENUMBER if spectral else "Feature", label, WIDE, 3.2 if named else 2.4)
-    entries: list[tuple[Artist, str]] = []
-    for place, (title, table) in enumerate(lines.items()):
-        across = pd.to_numeric(table["feature"]) if spectral else range(1, len(table) + 1)
-        line = pd.Series(table[column].to_numpy(), across).sort_index()
-        entries.append((axes.plot(line.index, line, linewidth=0.9, **line_style(place, named))[0], short(title)))
-    if named:
-        axes.set_xticks(range(1, len(features) + 1), [short(text, 20) for text in features], rotation=45, ha="right")
-    if column == "loading":
-        axes.axhline(0, **GUIDE)
-    axes.margins(x=0.02 * named)
-    add_legend(figure, entries)
-    return Drawing(name, figure, caption)
+def _wavenumbers(results: Results, features: pd.Series) -> Array | None:
+    """None unless all these features are points of a spectrum."""
+    numbers = np.asarray(pd.to_numeric(features, errors="coerce"), float)
+    return numbers if results.has("class_means") and np.isfinite(numbers).all() else None
+
+
+def _ascending(across: ArrayLike, up: ArrayLike) -> tuple[Array, Array]:
+    """A ranking leaves features out of order."""
+    order = np.argsort(np.asarray(across))
+    return np.asarray(across)[order], np.asarray(up)[order]

@@ -1,15 +1,16 @@
 """Estimates with their intervals, a line each, and the permutation test."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from lesionflow.reading.account import counted
 from lesionflow.recipe import TUNED_ONCE
 from lesionflow.report.figures.canvas import GREY, GUIDE, WIDE, Drawing, add_legend, colour, new_figure, panel, short
-from lesionflow.report.formatting import UNDEFINED, Row, counted, defined, metric_title, p_value
+from lesionflow.report.formatting import UNDEFINED, Row, defined, metric_title, p_value
 from lesionflow.report.results import Results
 
 Estimates = Sequence[dict[str, Row]]  # for each line, by metric
@@ -22,7 +23,7 @@ def methods(results: Results) -> Iterator[Drawing]:
     for metric, axes in panels.items():
         filled = _points(axes, [rows[metric] for rows in nested], -0.14, colour(0), colour(0))
         hollow = _points(axes, [rows[metric] for rows in once], 0.14, GREY, "white")
-        _keep_in_range(axes)
+    _share_range(panels.values())
     add_legend(figure, [(filled, "Nested"), (hollow, "Tuned once (optimistic)")])
     yield Drawing("methods", figure, "Each method on held-out cases, with 95% confidence intervals.")
 
@@ -36,11 +37,11 @@ def subgroups(results: Results) -> Iterator[Drawing]:
         for metric, axes in panels.items():
             _points(axes, [rows[metric] for rows in groups.values()], 0, colour(0), colour(0))
             axes.axvline(overall[metric]["mean"], **GUIDE)
-            _keep_in_range(axes)
+        _share_range(panels.values())
         yield Drawing(
             f"subgroups_{number}",
             figure,
-            f"{results.headline} by {column}, nested, with 95% confidence intervals. "
+            f"Nested results of {results.headline} by {column}, with 95% confidence intervals. "
             "The dotted line is the estimate for the whole cohort.",
         )
 
@@ -73,7 +74,7 @@ def _forest(results: Results, labels: list[str], lines: Estimates, pitch: float)
     panels = {metric: figure.add_subplot(1, len(metrics), place) for place, metric in enumerate(metrics, 1)}
     for metric, axes in panels.items():
         axes.set(xlabel=metric_title(metric), ylim=(len(labels) - 0.5, -0.5), yticks=[])
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.grid(axis="x", color="#e6e6e6", linewidth=0.5)
     panels[metrics[0]].set_yticks(range(len(labels)), labels)
     return figure, panels
@@ -89,7 +90,9 @@ def _points(axes: Axes, rows: list[Row], shift: float, edge: str, face: str) -> 
     return axes.plot(means, places, "o", color=edge, markerfacecolor=face, markersize=4.5, zorder=3)[0]
 
 
-def _keep_in_range(axes: Axes) -> None:
-    low, high = axes.get_xlim()
-    margin = (high - low) / 30
-    axes.set_xlim(max(low, -margin), min(high, 1 + margin))
+def _share_range(panels: Collection[Axes]) -> None:
+    """Down to a round number below the lowest interval, and up to 1."""
+    lowest = min(1.0, *(axes.dataLim.x0 for axes in panels))
+    low = next((step for step in (0.9, 0.8, 0.6, 0.4, 0.2) if step <= lowest), 0.0)
+    for axes in panels:
+        axes.set_xlim(low - (1 - low) / 30, 1 + (1 - low) / 30)

@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from lesionflow.recipe import Cell
 from lesionflow.report.figures.canvas import (
     WIDE,
     Drawing,
@@ -19,7 +20,7 @@ from lesionflow.report.figures.canvas import (
     panel,
     short,
 )
-from lesionflow.report.formatting import GAMMA, METRICS, SETTINGS, capital, part_name, setting_values
+from lesionflow.report.formatting import GAMMA, METRICS, SETTINGS, part_name, setting_values
 from lesionflow.report.results import Results
 
 METHODS_SHOWN = 2
@@ -74,7 +75,7 @@ def _heat_map(results: Results, method: str, grid: pd.DataFrame, score: str) -> 
 def _profile(method: str, grid: pd.DataFrame, setting: str, score: str) -> Drawing:
     figure, axes = panel("Columns kept, k" if setting == "k" else SETTINGS[setting], score)
     values = np.unique(grid[setting])
-    evenly = setting != "k" or values[-1] > 4 * len(values)  # spaced by rank, since the values grow by factors
+    evenly = setting != "k" or np.diff(values).max() > 1  # spaced by rank, since such values tend to grow by factors
     entries: list[tuple[Artist, str]] = []
     for place, (block, cells) in enumerate(grid.groupby(BLOCK, sort=False)):
         best = cells.groupby(setting)["cv_score"].max()
@@ -93,34 +94,31 @@ def _profile(method: str, grid: pd.DataFrame, setting: str, score: str) -> Drawi
 
 def stability(results: Results) -> Iterator[Drawing]:
     """Of the first method that has a choice."""
-    for name, method in results.methods.items():
-        offered = {
-            axis: {v for s in method.searches for v in getattr(s, axis)} for axis in ("k", "C", "gamma", "coef0")
-        }
-        chosen = results.table("stability", method=name)
-        shares = {}
-        for axis, values in offered.items():
-            picked = chosen[chosen["setting"] == axis]
-            values = values - {0} if axis in ("C", "gamma") else values
-            if len(picked) and len(values) > 1:
-                shares[axis] = pd.Series(0.0, sorted(values)).add(
-                    pd.Series(picked["share"].to_numpy(), picked["value"].map(float)), fill_value=0
-                )
+    for method in results.methods:
+        grid, shares = results.table("grid", method=method), {}
+        for setting in ("ranking", *Cell._fields):
+            if len(offered := grid[setting].dropna().drop_duplicates().sort_values()) > 1:
+                chosen = results.table("stability", method=method, setting=setting)
+                values = chosen["value"] if setting == "ranking" else chosen["value"].map(float)
+                shares[setting] = chosen["share"].set_axis(values).reindex(offered, fill_value=0)
         if shares:
-            yield _choices(name, shares)
+            yield _choices(method, shares, grid["classifier"].nunique() > 1)
             return
 
 
-def _choices(method: str, shares: dict[str, pd.Series]) -> Drawing:
+def _choices(method: str, shares: dict[str, pd.Series], several_classifiers: bool) -> Drawing:
     figure, top = new_figure(WIDE, 1.9), 1.08 * max(values.max() for values in shares.values())
     for place, (setting, values) in enumerate(shares.items(), 1):
         axes = figure.add_subplot(1, len(shares), place, xlabel=SETTINGS[setting], ylim=(0, top))
         axes.bar(range(len(values)), values, color=colour(0))
         _name_places(axes.xaxis, setting, values.index, 18 // len(shares))
+        axes.tick_params("x", labelsize=6.5 if len(shares) > 3 else 7.5)
+        axes.tick_params("y", labelleft=place == 1)
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.set_ylabel("Share of choices" * (place == 1))
-    return Drawing("stability", figure, f"The settings that the nested searches of {method} chose, over all splits.")
+    over = "all splits and all its classifiers" if several_classifiers else "all splits"
+    return Drawing("stability", figure, f"The settings that the nested searches of {method} chose, over {over}.")
 
 
 def selected_features(results: Results) -> Iterator[Drawing]:
@@ -132,8 +130,8 @@ def selected_features(results: Results) -> Iterator[Drawing]:
         axes.set_yticks(range(len(top)), [short(name, 56) for name in top["feature"]])
         axes.set(xlim=(0, 1), ylim=(len(top) - 0.4, -0.6))
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-        caption = f"the features that {method} selected most often: {len(top)} of the {len(table):,} it ever kept."
-        yield Drawing("selected_features", figure, capital(caption))
+        caption = f"The features that the ranking of {method} kept most often, out of {len(table):,} that it ever kept."
+        yield Drawing("selected_features", figure, caption)
 
 
 def _name_places(axis: Axis, setting: str, values: Collection[float], most: int) -> None:

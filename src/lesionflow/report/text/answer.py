@@ -1,8 +1,10 @@
 """The opening: the headline in plain words, and what should temper it."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
-from lesionflow.report.formatting import METRICS, SETTINGS, Row, counted, defined, joined, metric_title, p_value
+from lesionflow.reading.account import counted
+from lesionflow.report.formatting import METRICS, SETTINGS, Row, defined, joined, metric_title, p_value, spoken
 from lesionflow.report.results import Results
 
 CI = "95% CI "
@@ -44,7 +46,9 @@ def cautions(results: Results) -> list[str]:
     for row in results.rows("confusion", method=method, protocol="nested"):
         if row["label"] == row["predicted"] and row["share"] < RARELY_FOUND:
             share = results.numbers.percent(row["share"])
-            found.append(f"{method} recognised only {share} of the {row['label']} cases, which accuracy can hide.")
+            found.append(
+                f"{method} recognised only {share} of the {spoken(row['label'])} cases, which accuracy can hide."
+            )
     if not results.patients():
         found.append("No patient column was given, so the cases are taken to come from different patients.")
     if not results.has("external_metrics"):
@@ -68,21 +72,18 @@ def _area(results: Results) -> Row:
 
 
 def _discrimination(results: Results) -> list[str]:
-    area, numbers = _area(results), results.numbers
+    area, numbers, (negative, positive, *_) = _area(results), results.numbers, map(spoken, results.classes)
     kind = "simulated cases" if results.simulated else "cases"
-    task = (
-        f"{results.positive} from {results.classes[0]}"
-        if results.two_classes
-        else f"{len(results.classes)} classes apart"
-    )
+    task = f"{positive} from {negative}" if results.two_classes else f"{len(results.classes)} classes apart"
+    name = "leave-pair-out AUC" if results.facts["pairs"] else METRICS[area["metric"]]
+    averaged = "" if results.two_classes else ", averaged over each class against the rest,"
     sentences = [
         f"On {kind} that played no part in its training or tuning, {results.headline} was asked to tell {task}.",
-        f"Its {METRICS[area['metric']]} was {numbers.estimate(area, prefix=CI)}, where 0.5 is chance and 1 is perfect.",
+        f"Its {name}{averaged} was {numbers.estimate(area, prefix=CI)}, where 0.5 is chance and 1 is perfect.",
     ]
-    if defined(area):
-        pair = f"one {results.positive} and one {results.classes[0]} case" if results.two_classes else ""
-        pair = pair or "a case of one class and a case of any other"
-        sentences.append(f"Given {pair}, it put them in the right order {numbers.percent(area['mean'])} of the time.")
+    if defined(area) and results.two_classes:
+        share = numbers.percent(area["mean"])
+        sentences.append(f"Given one case of each class, it put them in the right order {share} of the time.")
     if area["ci_low"] <= 0.5:
         sentences.append("The interval does not lie above 0.5, so this study does not show that it beats chance.")
     return sentences
@@ -90,16 +91,18 @@ def _discrimination(results: Results) -> list[str]:
 
 def _calls(results: Results) -> list[str]:
     rows, percent = results.estimates(results.headline), results.numbers.percent
-    if not results.two_classes:
-        guess = percent(1 / len(results.classes))
+    if results.two_classes:
         return [
-            f"It named the right class in {percent(rows['accuracy']['mean'])} of cases. Averaged over the classes "
-            f"that is {percent(rows['balanced_accuracy']['mean'])}, where guessing gives {guess}."
-        ] * defined(rows["balanced_accuracy"])
-    return [
-        f"It recognised {percent(rows['sensitivity']['mean'])} of the {results.positive} cases and "
-        f"{percent(rows['specificity']['mean'])} of the {results.classes[0]} ones."
-    ]
+            f"It recognised {percent(rows['sensitivity']['mean'])} of the {spoken(results.positive)} cases and "
+            f"{percent(rows['specificity']['mean'])} of the {spoken(results.classes[0])} ones."
+        ]
+    sentences = [f"It named the right class in {percent(rows['accuracy']['mean'])} of cases."]
+    if defined(balanced := rows["balanced_accuracy"]):
+        guess = percent(1 / len(results.classes))
+        sentences.append(
+            f"Averaged over the classes that is {percent(balanced['mean'])}, where guessing gives {guess}."
+        )
+    return sentences
 
 
 def _evidence(results: Results) -> list[str]:
@@ -113,17 +116,18 @@ def _evidence(results: Results) -> list[str]:
         permutations = counted(test["permutations"], "permutation")
         sentences.append(f"Against {permutations} of the labels, {p_value(test['p'], named=True)}.")
     if len(results.methods) > 1:
-        sentences += [f"The config, and not its score, puts {method} first.", *_rivals(results)]
+        sentences += [f"This report leads with {method} whatever the scores.", *_rivals(results)]
     return sentences
 
 
 def _rivals(results: Results) -> list[str]:
-    verdicts: dict[str, list[str]] = {"higher than": [], "lower than": [], "not shown to differ from": []}
+    verdicts = defaultdict(list)
     for row in results.rows("comparisons", metric="auc"):
-        if results.headline in (row["method"], row["versus"]):
+        if results.headline in (row["method"], row["versus"]) and defined(row, "p_holm"):
             first = row["method"] == results.headline
             direction = "higher than" if (row["difference"] > 0) == first else "lower than"
             verdict = direction if row["p_holm"] < 0.05 else "not shown to differ from"
             verdicts[verdict].append(row["versus" if first else "method"])
-    clauses = [f"{verdict} that of {joined(names)}" for verdict, names in verdicts.items() if names]
-    return [f"Its AUC was {', and '.join(clauses)} (paired tests at the 5% level, with Holm's adjustment)."]
+    clauses = [f"{verdict} that of {joined(names)}" for verdict, names in sorted(verdicts.items())]
+    test = "paired tests at the 5% level, with Holm's adjustment"
+    return [f"Its AUC was {', and '.join(clauses)} ({test})."] if clauses else []

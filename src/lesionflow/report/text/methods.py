@@ -1,12 +1,20 @@
 """The Methods section of a paper, written from what was run."""
 
-from lesionflow.report.formatting import METRICS, counted, joined, span
+from collections import Counter
+
+from lesionflow.reading.account import counted
+from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
 from lesionflow.report.text.recipes import describe_method
+from lesionflow.report.text.spectra import describe_steps
 from lesionflow.statistics.estimates import REFITTING_INFLATION
 from lesionflow.statistics.intervals import BOOTSTRAP_ROUNDS
 
 LIBRARIES = {"snakemake": "Snakemake", "python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
+ONE_SET = (
+    "95% confidence intervals are Wilson's for proportions of independent cases, and otherwise percentile intervals "
+    f"from {BOOTSTRAP_ROUNDS:,} bootstrap samples of patients."
+)
 
 
 def methods_text(results: Results) -> list[str]:
@@ -22,7 +30,7 @@ def methods_text(results: Results) -> list[str]:
 
 
 def describe_cohort(results: Results) -> str:
-    sizes = [f"{len(results.table('cohort', label=name)):,} {name}" for name in results.classes]
+    sizes = [f"{len(results.table('cohort', label=name)):,} {spoken(name)}" for name in results.classes]
     cases = counted(results.cases, "simulated case" if results.simulated else "case")
     patients = f" from {counted(count, 'patient')}" if (count := results.patients()) else ""
     if results.has("class_means"):
@@ -38,7 +46,7 @@ def describe_cohort(results: Results) -> str:
 def describe_splits(results: Results) -> str:
     design, splits, unit = results.design, results.facts["splits"], results.unit
     scheme = {
-        "holdout": f"{counted(splits, 'stratified random split')}, each holding out {design.test_fraction * 100:.3g}% "
+        "holdout": f"{counted(splits, 'stratified random split')} that held out {design.test_fraction * 100:.3g}% "
         f"of the {unit}s",
         "kfold": f"{counted(design.repeats, 'round')} of stratified {design.folds}-fold cross-validation",
         "leave_one_out": f"leaving out one {unit} at a time ({counted(splits, 'split')})",
@@ -49,7 +57,13 @@ def describe_splits(results: Results) -> str:
 
 
 def _preprocessing(results: Results) -> list[str]:
-    return []
+    merged = results.config["data"].get("classes")
+    groups = merged.items() if isinstance(merged, dict) else []
+    sentences = [f"The class {name} merges {joined(labels)}." for name, labels in groups if len(labels) > 1]
+    if reasons := Counter(row["reason"] for row in results.rows("left_out", kind="row")):
+        counts = [f"{counted(count, 'further case')} ({reason})" for reason, count in reasons.items()]
+        sentences.append(f"We left out {joined(counts)}.")
+    return sentences + describe_steps(results.config["spectra"])
 
 
 def _nesting(results: Results) -> list[str]:
@@ -58,15 +72,17 @@ def _nesting(results: Results) -> list[str]:
     sentences = [
         f"Tuning was nested: it was redone within each training set by stratified {inner}, so that no test case "
         "influenced a setting.",
-        "Constant features were dropped and any missing values replaced by the median. These steps, scaling and any "
-        "feature ranking were fitted on the training rows of each fit alone, inner folds included.",
         "To show the optimism of tuning on all cases, each method was also tuned once on the whole cohort and then "
         "evaluated on the same splits.",
     ]
+    if not any(method.contested for method in results.methods.values()):
+        sentences = [f"Inner held-out scores came from stratified {inner} within each training set."]
+    sentences.append(
+        "Constant features were dropped and any missing values replaced by the median. These steps, scaling and any "
+        "feature ranking were fitted on the training rows of each fit alone, inner folds included."
+    )
     if len(results.methods) > 1:
-        sentences.append(
-            f"All {len(results.methods)} methods shared the splits, and {results.headline} was the primary one."
-        )
+        sentences.append(f"The methods shared the splits, and {results.headline} was the primary one.")
     return sentences
 
 
@@ -104,8 +120,8 @@ def _intervals(results: Results) -> list[str]:
     ]
     if "auc_pooled" in results.estimates(results.headline):
         sentences.append(
-            "The pooled AUC takes the scores of all test sets of a round together; its interval borrows the width of "
-            "the mean AUC's."
+            f"The pooled AUC takes the scores of all test sets {'of a round ' * (results.design.scheme == 'kfold')}"
+            "together; its interval borrows the width of the mean AUC's."
         )
     return sentences
 
@@ -113,8 +129,7 @@ def _intervals(results: Results) -> list[str]:
 def _one_set_intervals(results: Results) -> list[str]:
     sentences = [
         f"Metrics were computed on {'all held-out predictions together' if results.pooled else 'the one test set'}.",
-        "Their 95% confidence intervals are Wilson's for proportions of independent cases, and otherwise percentile "
-        f"intervals from {BOOTSTRAP_ROUNDS:,} bootstrap samples of patients.",
+        f"Their {ONE_SET}",
     ]
     if results.pooled and REFITTING_INFLATION > 1:
         sentences.append(
@@ -149,6 +164,8 @@ def _tests(results: Results) -> list[str]:
         )
     if columns := results.distinct("subgroups", "column"):
         sentences.append(f"Held-out results were broken down by {joined(columns)}, with no refitting.")
+    if site := results.design.hold_out_by:
+        sentences.append(f"For a single held-out {site}, {ONE_SET}")
     return sentences
 
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from lesionflow.classifiers.trees import TREES
+from lesionflow.reading.account import counted
 from lesionflow.recipe import Method, Search, View
-from lesionflow.report.formatting import GAMMA, METRICS, axis_values, counted, joined, part_name
+from lesionflow.report.formatting import GAMMA, METRICS, axis_values, joined, part_name
 
 RANKED = {
     "pca": "the first k principal components",
