@@ -12,7 +12,7 @@ from lesionflow.report.figures.canvas import pictures
 from lesionflow.report.results import Results
 from lesionflow.report.text import answer
 from lesionflow.report.text.checklists import checklists
-from lesionflow.report.text.methods import describe_cohort, describe_splits, methods_text
+from lesionflow.report.text.methods import describe_cohort, describe_external, describe_splits, methods_text
 
 OPTIMISM = (
     "Only the nested figures are fit to report. A method that is tuned once on all cases has had help from its test "
@@ -52,7 +52,12 @@ def sections(results: Results) -> list[Section]:
             ],
             pictures(results, intervals.methods, curves.roc, curves.precision_recall, curves.confusion),
         ),
-        Section("External validation", [], [*tables.external(results)], pictures(results, curves.external_roc)),
+        Section(
+            "External validation",
+            describe_external(results),
+            [*tables.external(results)],
+            pictures(results, curves.external_roc),
+        ),
         Section(
             "Probabilities",
             [],

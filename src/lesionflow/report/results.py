@@ -30,14 +30,19 @@ def read_table(content: bytes) -> pd.DataFrame:
     if "ci_low" in table and "mean" not in table:  # an estimate from a single test set
         table = table.rename(columns={"value": "mean"})
     for name, column in table.items():
-        if name in TEXT_COLUMNS:
-            table[name] = column.map(original_text)
-        elif name == "kept":
-            table[name] = column == "True"
-        else:  # pandas' own parser is off in the last digit, and a setting must equal the record's
-            numbers = [float(cell or "nan") for cell in column.tolist()]
-            table[name] = pd.Series(numbers, dtype=int if column.str.isdigit().all() else float)
+        table[name] = column.map(original_text) if name in TEXT_COLUMNS else _typed(column)
     return table
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    """pandas' own parser can be off in the last digit, and a setting has to be found again by its value."""
+    if column.isin(["True", "False"]).all():
+        return column == "True"
+    try:
+        numbers = [float(cell or "nan") for cell in column.tolist()]
+    except ValueError:
+        return column.map(original_text)
+    return pd.Series(numbers, dtype=int if column.str.isdigit().all() else float)
 
 
 class Results:

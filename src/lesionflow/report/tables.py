@@ -89,11 +89,10 @@ def subgroups(results: Results) -> Iterator[Table]:
 def external(results: Results) -> Iterator[Table]:
     for name in results.distinct("external_metrics", "cohort"):
         found = results.grouped("external_metrics", "method", cohort=name)
-        cases = len(results.table("external_predictions", cohort=name, method=results.headline))
-        caption = f"The frozen final models on the external cohort {name} ({counted(cases, 'case')})."
+        caption = f"The frozen final models on the external cohort {name}."
         yield from _by_metric(results, caption, {method: found[method,] for method in results.methods})
         rows = results.rows("external_comparisons", cohort=name)
-        yield from _differences(results, f"Differences between methods on {name}, by DeLong's test.", rows)
+        yield from _differences(results, f"Paired differences between the final models on {name}.", rows)
 
 
 def comparisons(results: Results) -> Iterator[Table]:

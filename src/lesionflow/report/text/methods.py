@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pandas as pd
+
 from lesionflow.reading.account import counted
 from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
@@ -30,7 +32,6 @@ def methods_text(results: Results) -> list[str]:
 
 
 def describe_cohort(results: Results) -> str:
-    sizes = [f"{len(results.table('cohort', label=name)):,} {spoken(name)}" for name in results.classes]
     cases = counted(results.cases, "simulated case" if results.simulated else "case")
     patients = f" from {counted(count, 'patient')}" if (count := results.patients()) else ""
     if results.has("class_means"):
@@ -39,8 +40,25 @@ def describe_cohort(results: Results) -> str:
     else:
         what = counted(results.facts["features"], "feature")
     positive = f" The positive class was {results.positive}." if results.two_classes else ""
-    by_class = joined(sizes[::-1] if results.two_classes else sizes)
+    by_class = _by_class(results, results.table("cohort"))
     return f"We analysed {cases}{patients} ({by_class}), each with {what}.{positive}"
+
+
+def describe_external(results: Results) -> list[str]:
+    sentences = []
+    for cohort in results.distinct("external_predictions", "cohort"):
+        cases = results.table("external_predictions", cohort=cohort, method=results.headline)
+        sentences.append(
+            f"The external cohort {cohort} had {counted(len(cases), 'case')} ({_by_class(results, cases)})."
+        )
+        if outside := int(cases["outside_training_range"].sum()):
+            sentences.append(f"For {results.headline}, {outside:,} lay far outside the training range; they were kept.")
+    return sentences
+
+
+def _by_class(results: Results, cases: pd.DataFrame) -> str:
+    names = results.classes[::-1] if results.two_classes else results.classes
+    return joined(f"{(cases['label'] == name).sum():,} {spoken(name)}" for name in names)
 
 
 def describe_splits(results: Results) -> str:
@@ -171,12 +189,20 @@ def _tests(results: Results) -> list[str]:
 
 def _final_models(results: Results) -> list[str]:
     sentences = ["Each method's final model was tuned and fitted on the whole cohort."]
-    if cohorts := results.distinct("external_metrics", "cohort"):
-        compared = " There the AUCs of methods were compared by DeLong's test, with Holm's adjustment."
-        sentences.append(
-            f"It was then frozen and applied, with no refitting or recalibration, to the external "
-            f"cohort{'s' * (len(cohorts) > 1)} {joined(cohorts)}." + compared * results.has("external_comparisons")
-        )
+    if results.has("external_metrics"):
+        sentences += [
+            "It was then frozen and applied to external data, with no refitting or recalibration.",
+            *describe_external(results),
+            f"There, {ONE_SET}",
+        ]
+        if results.two_classes:
+            sentences.append(
+                "The AUC's interval uses DeLong's variance on the logit scale, in Obuchowski's form where a patient "
+                "has several cases."
+            )
+    if results.has("external_comparisons"):
+        test = "DeLong's test" if results.two_classes else "a paired bootstrap over patients"
+        sentences.append(f"External AUCs were compared by {test}, with Holm's adjustment within each cohort.")
     return sentences
 
 
