@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .uv/bin/uv
 
-.PHONY: setup run test lint lock
+.PHONY: setup run test test-cluster test-install lint lock
 
 setup: .venv/.ready
 
@@ -11,6 +11,14 @@ run: setup
 
 test: lint
 	$(BIN)/pytest --numprocesses auto
+
+# Needs root and Debian's slurmctld, slurmd, slurm-client and munge.
+test-cluster: setup
+	$(BIN)/pytest tests/cluster
+
+# Fetches the dependencies with pip.
+test-install: setup
+	$(BIN)/pytest tests/install
 
 lint: setup
 	$(BIN)/ruff check

@@ -66,12 +66,10 @@ def take_stages():
 
 
 def tune_scheduler(workers):
-    """By default it weighs every ready job whenever one ends, and again each second for each that has ended."""
+    """By default it weighs every ready job whenever one ends, which is quadratic."""
     scheduling = workflow.scheduling_settings
     scheduling.subsample = scheduling.subsample or workers + SPARE_CHOICES
-    if not on_cluster():
-        scheduling.max_jobs_per_timespan = None
-        # Beside the profile's `cores: all`, --jobs N would limit nothing.
+    if not on_cluster():  # beside the profile's `cores: all`, --jobs N would limit nothing
         workflow.global_resources["_cores"], workflow.global_resources["_nodes"] = workers, None
 
 
@@ -160,6 +158,10 @@ def plan_then_execute(*arguments, execute=workflow.execute, **options):
     global planner
     planner = plan_execution
     workflow.execution_settings.keep_metadata = False  # the planner decides what is stale
+    # The default limit never bites, but its timers wake the scheduler once a second for each job that has ended.
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and limit.max_jobs >= 100 * limit.timespan:
+        workflow.scheduling_settings.max_jobs_per_timespan = None
     return execute(*arguments, **options)
 
 

@@ -40,7 +40,7 @@ def spec_path(stage: str, key: str, job: str, run: str) -> Path:
     return RUNS / run / f"{stage}.{key}.{job}.json"
 
 
-def stage_of(pack: str) -> str:
+def stage_of(pack: Path | str) -> str:
     return Path(pack).parts[-3]
 
 

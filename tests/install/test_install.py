@@ -1,0 +1,63 @@
+"""pip installs, run outside the checkout: `make test-install`. The git URL installs the last commit."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.permissions import OBEYING_MODES, read_only
+from tests.project import CHECKOUT, SMALL_SVM, Project
+
+STUDY = {"methods": [SMALL_SVM, "logistic"], "report": True}
+
+
+def call(*command):
+    subprocess.run(command, check=True)
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """Shared, so that the dependencies are fetched once. It never holds the development tools."""
+    folder = tmp_path_factory.mktemp("install") / "venv"
+    call(sys.executable, "-m", "venv", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("checkout"), **STUDY)
+    project.run(cores=2)
+    return tables(project)
+
+
+def tables(project):
+    return {name: content for name, content in project.result_bytes().items() if name.endswith(".csv")}
+
+
+@pytest.fixture(params=["wheel", "git"])
+def source(request, tmp_path):
+    if request.param == "git":
+        return f"git+{CHECKOUT.as_uri()}"
+    call(CHECKOUT / ".uv/bin/uv", "build", "--quiet", "--out-dir", tmp_path / "dist", CHECKOUT)  # by way of the sdist
+    return next((tmp_path / "dist").glob("*.whl"))
+
+
+def test_a_read_only_install_runs_a_study(venv, source, expected, tmp_path):
+    pip = [venv / "bin/pip", "--quiet", "--disable-pip-version-check"]
+    call(*pip, "uninstall", "--yes", "lesionflow")
+    call(*pip, "install", "--constraint", CHECKOUT / "requirements.lock", source)
+
+    project = Project(tmp_path / "elsewhere", **STUDY)
+    home = venv.with_name("home")  # with no compiled code at first
+    home.mkdir(exist_ok=True)
+    environment = {"HOME": str(home), "PATH": os.defpath}
+    command = [*OBEYING_MODES, venv / "bin/lesionflow", "run", "study.yaml"]
+    with read_only(venv):
+        printed = project.call([*command, "--cores", "2"], env=environment)
+        assert str(venv) in printed and str(CHECKOUT) not in printed
+        assert tables(project) == expected
+        assert (project.results / "report.html").is_file()
+        assert "nothing to compute" in project.call(command, env=environment)
+        project.call([*command, "--report", "jobs.html"], env=environment)
+        assert "profiles/slurm" in project.call([*command, "-n", "--workflow-profile", "slurm"], env=environment)
