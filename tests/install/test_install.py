@@ -51,7 +51,7 @@ def test_a_read_only_install_runs_a_study(venv, source, expected, tmp_path):
     project = Project(tmp_path / "elsewhere", **STUDY)
     home = venv.with_name("home")  # with no compiled code at first
     home.mkdir(exist_ok=True)
-    environment = {"HOME": str(home), "PATH": os.defpath}
+    environment = os.environ | {"HOME": home, "XDG_CACHE_HOME": home, "PATH": os.defpath, "PYTHONPATH": ""}
     command = [*OBEYING_MODES, venv / "bin/lesionflow", "run", "study.yaml"]
     with read_only(venv):
         printed = project.call([*command, "--cores", "2"], env=environment)

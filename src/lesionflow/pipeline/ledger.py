@@ -81,9 +81,7 @@ class Ledger:
         """Subtract what packs hold from what is wanted, and cut the rest into jobs. `spec` describes one job."""
         shelf = [(str(pack.path), pack.header) for pack in self.cached(stage, key)]
         shelf += [(output, job.covers) for output, job in self._planned[stage, key].items()]
-        shelf.sort(
-            key=lambda entry: -entry[1]["depth"]
-        )  # so that a job is never handed a shallow pack after a deep one
+        shelf.sort(key=lambda entry: -entry[1]["depth"])  # a job must not get a shallow pack after a deep one
         points, offers = {}, defaultdict(list)
         for path, covers in shelf:
             if covers["depth"] >= least_depth:
