@@ -1,6 +1,7 @@
 """Choosing the verb. Each module has `configure(parser)` and `run(arguments)`, and only the chosen one is imported."""
 
 import argparse
+import io
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -11,6 +12,7 @@ VERBS = {
     "init": "look at a table or a folder of spectra and write a study.yaml for it",
     "check": "show what a study would use and how long it would take, without running it",
     "run": "run a study; further options go to Snakemake",
+    "predict": "score new cases with a saved model",
     "clean": "show the cache's size and drop what no current study uses",
 }
 
@@ -26,6 +28,8 @@ def main(argv: list[str] | None = None) -> None:
         verb_parser = verbs.add_parser(verb, help=purpose, description=purpose)
         if argv[:1] == [verb]:
             import_module(f"lesionflow.commands.{verb}").configure(verb_parser)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a class or a column
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parser.parse_args(argv)
     try:
         import_module(f"lesionflow.commands.{arguments.verb}").run(arguments)

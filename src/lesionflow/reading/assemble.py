@@ -62,7 +62,7 @@ def read_cohort(
     categories = {feature.name: [feature.column_name, feature.level] for feature in features if feature.level}
     if features:
         kept = {feature.column_name for feature in features if matches(feature.column_name, data.keep)}
-        codings = [labels, number_by_first_appearance(unify(written))[rows]]
+        codings = [labels, number_by_first_appearance(unify(written))[rows]] if data.classes else [labels]
         guards.refuse_recoded_labels(values, features, codings, kept)
     if categories:
         columns = dict.fromkeys(column for column, _ in categories.values())

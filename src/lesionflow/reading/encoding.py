@@ -10,7 +10,7 @@ from lesionflow.errors import InputError
 from lesionflow.reading.spelling import is_blank, level_key, unify
 from lesionflow.reading.table import Table
 
-ROWS_AT_ONCE = 256
+ROWS_AT_ONCE = 64
 
 
 class Feature(NamedTuple):

@@ -12,7 +12,7 @@ from lesionflow.cohort import number_by_first_appearance
 from lesionflow.errors import InputError, listing
 from lesionflow.reading.column_names import has_enough_codes, is_patient_id, is_person
 from lesionflow.reading.encoding import Feature
-from lesionflow.reading.selection import extreme
+from lesionflow.reading.selection import extremes
 from lesionflow.reading.spelling import is_blank, is_number
 
 FEWEST_PATIENTS = 10
@@ -116,7 +116,7 @@ def _disagreement(cases: Sequence[tuple[str, Hashable]]) -> float:
 def _fixed_by(values: Array, labels: Array) -> list[int]:
     """The columns that have one value in each class, and not the same in all."""
     classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    lows, highs = (np.array([extreme(values, rows, reduce) for rows in classes]) for reduce in (np.fmin, np.fmax))
+    lows, highs = np.stack([extremes(values, rows) for rows in classes], axis=1)
     fixed = ~(lows < highs).any(axis=0) & (np.fmin.reduce(lows) < np.fmax.reduce(highs))
     least = max(len(values) / 2, 2 * len(classes))
     return [column for column in np.flatnonzero(fixed).tolist() if (~np.isnan(values[:, column])).sum() >= least]

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,11 @@ from lesionflow.config.data import DataConfig
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 from lesionflow.reading.account import Account
-from lesionflow.reading.column_names import is_axis, is_identifier, wavenumber_columns
+from lesionflow.reading.column_names import is_axis, is_bookkeeping, is_identifier, wavenumber_columns
 from lesionflow.reading.examples import example_sheet
 from lesionflow.reading.formats import open_sheets
 from lesionflow.reading.grid import Spectra, ascending
-from lesionflow.reading.sheet import Block, Expectation, Sheet
+from lesionflow.reading.sheet import Expectation, Sheet
 from lesionflow.reading.sources import EXAMPLE, data_files, layout_of, stem
 from lesionflow.reading.spelling import Header, is_word, tidy
 from lesionflow.reading.table import Table, read_table, stack
@@ -88,6 +88,8 @@ def _from_rows(sheet: Sheet, data: DataConfig, request: Request) -> Records:
         measured = [header.find(name) for name in request.measured if name in header]
     else:
         measured = [c for c, name in enumerate(header.names) if c not in roles and is_chosen(name, data)]
+    if request.measured is None:
+        limits.check_cohort(header.source, 0, sum(1 for c in measured if not is_bookkeeping(header.names[c])))
     table = read_table(sheet, as_text, measured, data.decimal)
     if not axis:
         return Records(table)
@@ -101,13 +103,13 @@ def _from_columns(sheet: Sheet, data: DataConfig) -> Records:
     names, source = sheet.header.names, sheet.header.source
     axis = next((place for place, name in enumerate(names[:3]) if is_axis(name)), 0)
     blocks = sheet.blocks()
-    first: Block = next(blocks, [])
-    described: list[list[str]] = []
-    while first and len(described) < len(first[axis]) and is_word(first[axis][len(described)].as_py()):
-        described.append([tidy(column[len(described)].as_py()) for column in first])
-    if described and len(described) == len(first[axis]):
+    if (first := next(blocks, None)) is None:
+        raise InputError(f"{source} has no rows of data.")
+    rows = (first.row(row) for row in range(first.rows))
+    described = [list(map(tidy, row)) for row in takewhile(lambda row: is_word(row[axis]), rows)]
+    if len(described) == first.rows:
         raise InputError(f"data.layout: the column {names[axis]!r} of {source} should hold the wavenumbers.")
-    rest = chain([[column[len(described) :] for column in first]] if first else [], blocks)
+    rest = chain([first.from_row(len(described))], blocks)
     columns = range(axis, len(names))
     table = read_table(replace(sheet, blocks=lambda: rest), (), columns, data.decimal)
     _refuse_words(table, columns)

@@ -12,7 +12,7 @@ from lesionflow.errors import InputError, suggestion
 from lesionflow.features.scaling import varies
 from lesionflow.reading.account import Account
 from lesionflow.reading.column_names import has_enough_codes, is_bookkeeping, is_counter, is_identifier
-from lesionflow.reading.encoding import Feature, levels_of, refuse_words
+from lesionflow.reading.encoding import ROWS_AT_ONCE, Feature, levels_of, refuse_words
 from lesionflow.reading.layouts import is_chosen
 from lesionflow.reading.table import Table
 from lesionflow.recipe import matches
@@ -39,7 +39,7 @@ def select_features(
     names = table.header.names
     check_patterns(names, data, account)
     features, left_out = [], defaultdict(list)
-    low, high = (extreme(table.numbers, rows, reduce) for reduce in (np.fmin, np.fmax))
+    low, high = extremes(table.numbers, rows)
     varying = varies(np.array([low, high]))
     for column, name in enumerate(names):
         if column in roles:
@@ -80,11 +80,15 @@ def check_patterns(names: Sequence[str], data: DataConfig, account: Account) -> 
                 account.note(f"data.{key}: {pattern!r} names no column.")
 
 
-def extreme(numbers: Array, rows: Array, reduce: np.ufunc) -> Array:
-    """The least or greatest value of each column over some rows, without a copy of them."""
-    chosen = np.zeros((len(numbers), 1), bool)
-    chosen[rows] = True
-    return np.asarray(reduce.reduce(numbers, axis=0, where=chosen, initial=np.nan))
+def extremes(numbers: Array, rows: Array) -> Array:
+    """The least and the greatest finite value of each column over some rows, without a copy of them."""
+    bounds = np.full((2, numbers.shape[1]), np.nan)
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        some = numbers[rows[start : start + ROWS_AT_ONCE]]
+        some[np.isinf(some)] = np.nan
+        bounds[0] = np.fmin(bounds[0], np.fmin.reduce(some))
+        bounds[1] = np.fmax(bounds[1], np.fmax.reduce(some))
+    return bounds
 
 
 def _bookkeeping(table: Table, column: int, low: float, high: float) -> str | None:
@@ -99,7 +103,7 @@ def _bookkeeping(table: Table, column: int, low: float, high: float) -> str | No
     if not (float(low).is_integer() and float(high).is_integer()) or low == high:
         return None
     values = table.numbers[:, column]
-    values = values[~np.isnan(values)]
+    values = values[np.isfinite(values)]
     if (values % 1).any():
         return None
     steps, distinct = np.diff(values), len(np.unique(values))

@@ -2,17 +2,40 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from lesionflow.errors import InputError
 from lesionflow.reading.numbers import Strings
 from lesionflow.reading.spelling import Header, tidy
 
-BLOCK_CELLS = 1_000_000
-Block = list[Strings]  # some rows, as one array a column
+BLOCK_CELLS = 250_000
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows of a sheet. One array for them all costs the same a cell however wide the table is."""
+
+    cells: Strings  # row after row
+    width: int
+
+    @property
+    def rows(self) -> int:
+        return len(self.cells) // self.width
+
+    def take(self, columns: ArrayLike) -> Strings:
+        """The cells of these columns, row after row."""
+        return self.cells.take((self.width * np.arange(self.rows)[:, None] + np.asarray(columns, int)).ravel())
+
+    def row(self, row: int) -> list[str]:
+        return list(self.cells.slice(row * self.width, self.width).to_pylist())
+
+    def from_row(self, row: int) -> "Block":
+        return Block(self.cells.slice(row * self.width), self.width)
 
 
 @dataclass(frozen=True)
@@ -49,8 +72,7 @@ def cell_text(value: Any, decimal: str = ".") -> str:
 
 
 def block_of(rows: Sequence[Sequence[str]]) -> Block:
-    cells = pa.array([cell for column in zip(*rows, strict=True) for cell in column], pa.string())
-    return [cells.slice(start, len(rows)) for start in range(0, len(cells), len(rows))]
+    return Block(pa.array(list(chain.from_iterable(rows)), pa.string()), len(rows[0]))
 
 
 def sheet_of_rows(header: Header, rows: Sequence[Sequence[Any]], decimal: str = ".") -> Sheet:

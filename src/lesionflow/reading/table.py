@@ -9,7 +9,7 @@ import pyarrow as pa
 from lesionflow.arrays import Array
 from lesionflow.errors import InputError, listing
 from lesionflow.reading import limits
-from lesionflow.reading.numbers import Notation, Strings, notation_of, parse
+from lesionflow.reading.numbers import Notation, notation_of, parse
 from lesionflow.reading.sheet import Block, Sheet, cell_text
 from lesionflow.reading.spelling import Header, tidy
 
@@ -40,20 +40,20 @@ def read_table(sheet: Sheet, as_text: Collection[int], measured: Sequence[int], 
     limits.check(source, sheet.most_rows * len(as_text), *_TEXT_LIMIT)
     table = Table(sheet.header, np.empty((sheet.most_rows, width)), {column: [] for column in as_text})
     notation, rows = Notation(), 0
-    irregular: set[int] = set()  # columns that are parsed apart, so that the others take the quick way
+    irregular = np.zeros(width, bool)  # columns that are parsed apart, so that the others take the quick way
+    irregular[list(as_text)] = True
     for block in sheet.blocks():
         if not rows and measured:
             others = sorted(set(range(width)).difference(measured, as_text))
-            notation = notation_of(
-                _joined(block, measured), decimal, source, _joined(block, others) if others else None
-            )
-        for columns in (sorted(irregular), [column for column in range(width) if column not in irregular]):
-            if columns:
+            notation = notation_of(block.take(measured), decimal, source, block.take(others))
+        for columns in (np.flatnonzero(irregular), np.flatnonzero(~irregular)):
+            if len(columns):
                 _parse_into(table, rows, block, columns, notation)
-        irregular = set(table.words)
+        irregular[list(table.words)] = True
         for column, cells in table.text.items():
-            cells.extend(map(tidy, block[column].to_pylist()))
-        rows += len(block[0])
+            cells.extend(map(tidy, block.take([column]).to_pylist()))
+        rows += block.rows
+    pa.default_memory_pool().release_unused()
     if not rows:
         raise InputError(f"{source} has no rows of data.")
     table.numbers = table.numbers[:rows]
@@ -84,15 +84,13 @@ def stack(tables: Sequence[Table]) -> Table:
     return stacked
 
 
-def _joined(block: Block, columns: Sequence[int]) -> Strings:
-    return pa.concat_arrays([block[column] for column in columns])
-
-
-def _parse_into(table: Table, start: int, block: Block, columns: list[int], notation: Notation) -> None:
-    rows = len(block[0])
-    values, unread = (part.reshape(len(columns), rows) for part in parse(_joined(block, columns), notation))
-    table.numbers[start : start + rows, columns] = values.T
+def _parse_into(table: Table, start: int, block: Block, columns: Array, notation: Notation) -> None:
+    cells = block.take(columns)
+    values, unread = parse(cells, notation)
+    table.numbers[start : start + block.rows, columns] = values.reshape(block.rows, len(columns))
     limits.check(table.header.source, int(unread.sum()) + sum(map(len, table.words.values())), *_TEXT_LIMIT)
-    for place in np.flatnonzero(unread.any(axis=1)):
-        cells, words = block[columns[place]].to_pylist(), table.words.setdefault(columns[place], {})
-        words.update((start + row, tidy(cells[row])) for row in np.flatnonzero(unread[place]).tolist())
+    rows, places = np.divmod(np.flatnonzero(unread), len(columns))
+    for row, column, word in zip(
+        rows.tolist(), columns[places].tolist(), cells.filter(unread).to_pylist(), strict=True
+    ):
+        table.words.setdefault(column, {})[start + row] = tidy(word)

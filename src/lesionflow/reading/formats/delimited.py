@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
 from clevercsv import Detector
 
 from lesionflow.config.data import FileConfig
@@ -21,8 +20,8 @@ from lesionflow.reading.sheet import Block, Expectation, Sheet, block_of, named
 
 SEPARATORS = ",;\t|"
 SAMPLE_WIDTH = 600
-HEAD_CHARACTERS = 2**22
-BLOCK_CHARACTERS = 2**24
+HEAD_CHARACTERS = 2**20
+BLOCK_CHARACTERS = 2**22
 _EMPTY = SEPARATORS + ' "\n'
 
 
@@ -73,7 +72,7 @@ def _first_lines(file: TextFile, header_row: int) -> list[str]:
     for line in islice(file.lines(), header_row + HEAD_ROWS):
         lines.append(line)
         size += len(line)
-        if size > HEAD_CHARACTERS and len(lines) > header_row + 3:
+        if size > HEAD_CHARACTERS and len(lines) > header_row + 2:
             break
     return lines
 
@@ -114,25 +113,12 @@ class _Body:
             yield self._block(lines)
 
     def _block(self, lines: dict[int, str]) -> Block:
-        """Arrow splits regular rows quickly. The csv module does the rest, and can say which line is at fault."""
-        content = "".join(lines.values()).encode()
-        if self.separator != " " and not (b'"' in content and f'{self.separator} "'.encode() in content):
-            try:
-                table = self._arrow_table(content)
-                if table.num_rows == len(lines):
-                    return [column.chunk(0) for column in table.combine_chunks().columns]
-            except pa.ArrowInvalid:
-                pass
+        """Arrow splits regular rows quickly. The csv module does quotes, and can say which line is at fault."""
+        if self.separator != " " and not any('"' in line for line in lines.values()):
+            rows = pc.split_pattern(pc.ascii_rtrim(pa.array(lines.values(), pa.string()), "\n"), self.separator)
+            if pc.all(pc.equal(rows.value_lengths(), self.width)).as_py():
+                return Block(rows.flatten(), self.width)
         return block_of(list(self._rows(lines)))
-
-    def _arrow_table(self, content: bytes) -> Any:
-        names = [str(place) for place in range(self.width)]
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=self.separator),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
 
     def _rows(self, lines: dict[int, str]) -> Iterator[list[str]]:
         source, numbers, texts, start = self.file.path.name, list(lines), list(lines.values()), 0

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
@@ -11,7 +12,9 @@ import pyarrow.parquet
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 from lesionflow.reading.numbers import Strings
-from lesionflow.reading.sheet import BLOCK_CELLS, Block, Expectation, Sheet, cell_text, named
+from lesionflow.reading.sheet import Block, Expectation, Sheet, cell_text, named
+
+BATCH_CELLS = 2_000_000
 
 
 def parquet_sheet(path: Path, expected: Expectation) -> Sheet:
@@ -26,8 +29,9 @@ def parquet_sheet(path: Path, expected: Expectation) -> Sheet:
 
     def blocks() -> Iterator[Block]:
         try:
-            for batch in file.iter_batches(1 + BLOCK_CELLS // len(names), use_threads=False):
-                yield [_as_text(column, expected.decimal) for column in batch.columns]
+            for batch in file.iter_batches(1 + BATCH_CELLS // len(names), use_threads=False):
+                cells = pa.concat_arrays([_as_text(column, expected.decimal) for column in batch.columns])
+                yield Block(cells.take(np.arange(len(cells)).reshape(len(names), -1).T.ravel()), len(names))
         except (pa.ArrowException, OSError) as error:
             raise _unreadable(path, error) from None
 
