@@ -17,7 +17,8 @@ def assign_classes(
     """The class of each case, or None if it is left out. `known` are the classes of a model, if there is one."""
     labels = unify(labels)
     members = _members(data, labels, all_must_occur=not known)
-    gaps = _gaps(set(labels), {*members, *map(level_key, known)}, data.positive)
+    named = {*members, *map(level_key, known)}
+    gaps = _gaps(set(labels), named, data.positive)
     left_out = defaultdict(list)
     classes: list[str | None] = []
     for name, label in zip(ids, labels, strict=True):
@@ -90,13 +91,13 @@ def _members(data: DataConfig, labels: Sequence[str], all_must_occur: bool) -> d
 
 
 def _gaps(labels: set[str], named: set[str], positive: str | None) -> set[str]:
-    """The labels that mean "not known". None and NA are classes, unless the other labels leave no room for them."""
+    """The labels that mean "not known". None and NA are classes, unless the `named` or other ones leave no room."""
     doubtful = {label for label in labels - {""} if fold(label) in MISSING}
     others = labels - doubtful - {""}
     doubtful = {label for label in doubtful if level_key(label) not in named | {level_key(positive or "")}}
     if len(others) < 2 and len(labels - {""}) == 2 and not named:
         return {""}
-    if all(map(is_number, others)):
+    if named or all(map(is_number, others)):
         return {"", *doubtful}
     words = ("none",) if len(others) == 2 and positive is not None else ("none", "na")
     return {"", *(label for label in doubtful if fold(label) not in words)}

@@ -29,7 +29,7 @@ def levels_of(table: Table, column: int, rows: Array) -> list[str]:
 
 
 def refuse_words(table: Table, column: int, rows: Array, ids: Sequence[str]) -> None:
-    words = table.words.get(column, {})
+    words = table.strays(column)
     if strays := words and sorted(words.keys() & set(rows.tolist())):
         row, more = strays[0], f" and in {len(strays) - 1} more" if len(strays) > 1 else ""
         raise InputError(

@@ -174,7 +174,7 @@ def _columns_of(table: Table, columns: list[int]) -> Table:
 
 def _refuse_words(table: Table, columns: Sequence[int]) -> None:
     for column in columns:
-        for row, word in table.words.get(column, {}).items():
+        for row, word in table.strays(column).items():
             raise InputError(
                 f"{table.header.source}: column {table.header.names[column]!r} has the text {word!r} in row {row + 1}, "
                 "where a spectrum needs a number. Correct it, or check data.layout and data.decimal."

@@ -8,14 +8,14 @@ import pyarrow.compute as pc
 
 from lesionflow.arrays import Array
 from lesionflow.errors import InputError
-from lesionflow.reading.spelling import MISSING
+from lesionflow.reading.spelling import FINDINGS, MISSING
 
 Strings = Any  # a pyarrow array of text
 
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _SPACED = r"^[-+]?\d{1,3}([ '\x{a0}\x{202f}\x{2009}\x{2019}]\d{3})+([.,]\d+)?$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-_USUAL_GAPS = ("", "NA", "N/A", "?", "None", "NULL", "null", "#N/A")
+_USUAL_GAPS = ("", "NA", "N/A", "?", "NULL", "null", "#N/A")
 
 
 class Notation(NamedTuple):
@@ -60,7 +60,7 @@ def parse(cells: Strings, notation: Notation) -> tuple[Array, Array]:
         except pa.ArrowInvalid:
             pass
     cells = _normalised(cells)
-    gaps = pc.is_in(cells, pa.array(sorted(MISSING), cells.type))
+    gaps = pc.is_in(cells, pa.array(sorted(MISSING - FINDINGS), cells.type))
     if notation.grouped:
         grouped = pc.match_substring_regex(cells, _grouped(notation))
         cells = pc.if_else(grouped, pc.replace_substring(cells, notation.other, ""), cells)

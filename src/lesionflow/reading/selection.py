@@ -92,7 +92,7 @@ def extremes(numbers: Array, rows: Array) -> Array:
 
 
 def _bookkeeping(table: Table, column: int, low: float, high: float) -> str | None:
-    name, words = table.header.names[column], list(table.words.get(column, {}).values())
+    name, words = table.header.names[column], list(table.strays(column).values())
     if is_bookkeeping(name):
         return "PyRadiomics bookkeeping"
     if len(words) > len(table) / 2 or (words and np.isnan(low)):
@@ -124,9 +124,9 @@ def _numbers_rows(name: str, values: Array, distinct: int) -> bool:
 
 def _is_text(table: Table, column: int, rows: Array) -> bool:
     """Or else a column of numbers, whose words are mistakes."""
-    if column not in table.words:
+    if not (strays := table.strays(column)):
         return False
-    words = [word for row in rows.tolist() if (word := table.words[column].get(row))]
+    words = [strays[row] for row in rows.tolist() if row in strays]
     numbers = table.numbers[rows, column]
     numbers = numbers[~np.isnan(numbers)]
     proper = [word for word in words if not _DECORATED_NUMBER.match(word)]

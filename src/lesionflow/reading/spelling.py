@@ -11,6 +11,7 @@ MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "?", "-", "--", "\u2013", "\u2014", ".", "missing"}
     | {"#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
+FINDINGS = frozenset({"none", "-"})  # gaps among numbers, but among words they say that something is absent
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0+)?")
 _NUMBER = re.compile(r"[-+\u2212]?((\d[\d.,\s]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
@@ -37,8 +38,8 @@ def level_key(value: str) -> str:
 
 
 def is_blank(value: str) -> bool:
-    """Of a cell that holds text, where None is a finding and not a gap."""
-    return fold(value) in MISSING and fold(value) != "none"
+    """Of a cell in a column of text."""
+    return (folded := fold(value)) in MISSING and folded not in FINDINGS
 
 
 def is_number(cell: str) -> bool:

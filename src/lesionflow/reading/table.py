@@ -11,7 +11,7 @@ from lesionflow.errors import InputError, listing
 from lesionflow.reading import limits
 from lesionflow.reading.numbers import Notation, notation_of, parse
 from lesionflow.reading.sheet import Block, Sheet, cell_text
-from lesionflow.reading.spelling import Header, tidy
+from lesionflow.reading.spelling import FINDINGS, Header, fold, tidy
 
 _TEXT_LIMIT = limits.MOST_TEXT_CELLS, "cells that are not numbers"
 
@@ -25,6 +25,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    def strays(self, column: int) -> dict[int, str]:
+        """By row, the words that a column of numbers must not have."""
+        return {row: word for row, word in self.words.get(column, {}).items() if fold(word) not in FINDINGS}
 
     def cells(self, column: int) -> list[str]:
         if column in self.text:

@@ -15,7 +15,7 @@ from charset_normalizer import from_bytes
 from lesionflow.errors import InputError, listing
 from lesionflow.reading import limits
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets write
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets write, strictest first: nearly anything is valid cp1252
 SAMPLE_BYTES = 2**18
 LONGEST_LINE = 200 * limits.MOST_FEATURES
 MOST_LINES = 1_100_000  # a spreadsheet may save every one of its empty rows
@@ -50,10 +50,10 @@ class TextFile:
                 if not sample.isascii():  # the first part that tells encodings apart
                     break
         whole_characters = sample.rstrip(_HIGH_BYTES) if len(sample) == SAMPLE_BYTES else sample
-        match = from_bytes(whole_characters, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False).best()
-        if match is None:
+        fitting = from_bytes(whole_characters, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+        if not fitting:
             raise self._not_text("is not text in UTF-8, UTF-16 or Windows-1252")
-        return match.encoding
+        return min((match.encoding for match in fitting), key=ENCODINGS.index)
 
     @contextmanager
     def _open(self) -> Iterator[Any]:

@@ -46,7 +46,7 @@ def _contents(path: Path, config: FileConfig, expected: Expectation) -> dict[str
     """The rows of the chosen sheet, or of each that has any."""
     try:
         _check_size(path, expected)
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             contents = {}
             for title in titles if config.sheet is None else [_title(config.sheet, titles, path, expected)]:

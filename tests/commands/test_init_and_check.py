@@ -1,0 +1,136 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lesionflow.commands.main import main
+from lesionflow.config.loading import load_config
+from lesionflow.csv_writer import csv_bytes
+from lesionflow.jobs.cohorts import read_cohort
+from lesionflow.jobs.packs import Pack
+from tests.project import Project, simulated_table
+from tests.reading.samples import AXIS, clinic, spectra, write_spectrum
+
+HOSTILE = ["=1+1", "<script>", "a b/c", "{x}", "$(date)", "it's: #1"]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def lesionflow(capsys):
+    def call(*arguments):
+        main(list(arguments))
+        return capsys.readouterr().out
+
+    return call
+
+
+def written():
+    return load_config([Path("study.yaml")]).data.model_dump(exclude_defaults=True)
+
+
+def answer(**answers):
+    text = Path("study.yaml").read_text()
+    for key, value in answers.items():
+        assert f"\n  {key}:\n" in text
+        text = text.replace(f"\n  {key}:\n", f"\n  {key}: {value}\n")
+    Path("study.yaml").write_text(text)
+
+
+def test_init_asks_what_it_cannot_know_and_check_shows_the_cohort(lesionflow):
+    table = clinic().assign(patient=[f"P{row % 12}" for row in range(24)], diagnostics_Hash="x")
+    table.insert(0, "original_glcm_Id", np.linspace(0.1, 0.9, 24))
+    table.to_csv("my data.csv", index=False)
+    said = lesionflow("init", "my data.csv")
+    assert written() == {"path": "my data.csv", "id": "lesion", "label": "diagnosis"}
+    assert "data.positive: Which of 'benign', 'malignant'" in said and "'patient' (12 values)" in said
+    with pytest.raises(SystemExit, match="`group: patient`"):
+        lesionflow("check", "study.yaml")
+    answer(positive="malignant", group="patient")
+    shown = " ".join(lesionflow("check", "study.yaml", "--all").split())
+    for fact in ("Cases: 24", "Patients: 12", "'malignant' 12 (positive)", "Features: 6", "Fits:", "Time: roughly"):
+        assert fact in shown
+    assert "column 'diagnostics_Hash': PyRadiomics bookkeeping" in shown
+    assert not Path("results/my_data").exists()
+
+
+def test_init_does_not_overwrite(lesionflow):
+    Path("study.yaml").write_text("mine")
+    with pytest.raises(SystemExit, match="--force"):
+        lesionflow("init", "example:simulated_ct")
+    assert Path("study.yaml").read_text() == "mine"
+    lesionflow("init", "example:simulated_ct", "--force", "--label", "grade", "--positive", "high")
+    assert "Cases:    77" in lesionflow("check", "study.yaml")
+
+
+def test_init_finds_the_sheet_and_the_patient_in_the_id(lesionflow):
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"About": ["Prose"]}).to_excel(book, sheet_name="Read me", index=False)
+        clinic().assign(lesion=[f"S{row % 12}_{row}" for row in range(24)]).to_excel(
+            book, sheet_name="Data", index=False
+        )
+    lesionflow("init", "t.xlsx", "--positive", "malignant")
+    assert written()["sheet"] == "Data"
+    assert "Patients: 12" in lesionflow("check", "study.yaml")
+
+
+@pytest.mark.parametrize("heading", ["wavenumber", "x"])
+def test_init_finds_spectra_in_columns_and_their_labels(lesionflow, heading):
+    Path("data").mkdir()
+    pd.DataFrame(spectra(24).T, pd.Index(AXIS, name=heading), clinic().lesion).to_csv("data/raman.csv")
+    clinic()[["lesion", "diagnosis"]].to_csv("data/labels.csv", index=False)
+    lesionflow("init", "data")
+    answer(positive="malignant")
+    assert written()["labels"] == {"path": "data/labels.csv"}
+    assert "60: wavenumbers from 400 to 518" in lesionflow("check", "study.yaml")
+
+
+def test_init_offers_the_parts_of_file_names(lesionflow):
+    for number, values in enumerate(spectra(12)):
+        write_spectrum(f"scans/skin-{['NO', 'BCC'][number % 2]}-{number}.txt", AXIS, values)
+    (offer,) = [line for line in lesionflow("init", "scans").splitlines() if "gives 'BCC', 'NO'" in line]
+    answer(label_pattern=offer.split()[0], positive="BCC")
+    assert "'NO' 6, 'BCC' 6 (positive)" in lesionflow("check", "study.yaml")
+
+
+@pytest.mark.parametrize("name", [*HOSTILE, "null", "two\nlines"])
+def test_init_writes_any_name_so_that_it_is_read_back(lesionflow, name):
+    clinic().rename(columns={"diagnosis": name}).to_csv("t.csv", index=False)
+    lesionflow("init", "t.csv", "--label", name)
+    assert written()["label"] == name
+
+
+def test_the_csv_writer_leaves_no_formula():
+    table = pd.DataFrame({"=a": ["=1+1", "@x", " +y", "-1", "plain"], "n": [-1.5, 0, 1, 2, 3]})
+    assert csv_bytes(table) == b"'=a,n\n'=1+1,-1.5\n'@x,0.0\n' +y,1.0\n-1,2.0\nplain,3.0\n"
+
+
+def test_hostile_names_stay_text_through_a_run(tmp_path):
+    table = simulated_table(30, 6, classes=HOSTILE[:2]).rename(columns={f"f{i}": n for i, n in enumerate(HOSTILE)})
+    table.loc[:5, "lesion"] = HOSTILE
+    project = Project(tmp_path / "p", table, data={"positive": "=1+1"}, methods=["logistic"])
+    project.run()
+    assert set(project.read("splits").id) >= {"'=1+1", *HOSTILE[1:]}
+    assert set(project.read("predictions").label) == {"'=1+1", "<script>"}
+
+
+def test_steps_run_in_the_workflow_without_reading_the_data_again(tmp_path, monkeypatch):
+    table = pd.DataFrame(spectra(24), columns=AXIS).join(clinic()[["lesion", "diagnosis"]])
+    project = Project(tmp_path / "p", table, spectra={"crop": [400, 450]})
+    monkeypatch.chdir(project.folder)
+    parsed = project.plan().survey.path
+    project.set(spectra={"normalise": "vector"}).run("--until", "load_features")
+    (loaded,) = Path("results/.cache/load_features").rglob("*.zip")
+    cropped = spectra(24)[:, :26]
+    np.testing.assert_allclose(read_cohort(Pack(loaded)).features, cropped / np.linalg.norm(cropped, axis=1)[:, None])
+    assert project.plan().survey.path == parsed
+
+
+def test_steps_on_a_plain_table_are_refused(project, lesionflow):
+    project.set(spectra={"smooth": 5})
+    with pytest.raises(SystemExit, match=r"spectra\.smooth: the data are not spectra"):
+        lesionflow("check", "study.yaml")

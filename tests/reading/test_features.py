@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+
+from lesionflow.errors import InputError
+from lesionflow.reading.assemble import read_cohort
+from tests.reading.samples import clinic, config, read, reasons
+
+PLAIN = ["größe", "mean hu", "count", "sex=Féminin", "sex=Male"]
+NOISE = np.random.default_rng(1).normal(size=24)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "why"),
+    [
+        ("diagnostics_Mask-original_VoxelNum", NOISE, "PyRadiomics bookkeeping"),
+        ("T2_general_info_VolumeNum", NOISE, "PyRadiomics bookkeeping"),
+        ("Mask", ["C:\\scans\\a.nrrd", "/data/b.nii.gz", "c.dcm"] * 8, "file paths"),
+        ("seen", ["2020-01-02", "2021-03-04", "2021-03-05"] * 8, "dates"),
+        ("n", range(101, 125), "row counter"),
+        ("n", np.argsort(NOISE), "row counter"),
+        ("Unnamed: 0", np.argsort(NOISE) * 3, "row counter"),
+        ("StudyID", np.argsort(NOISE) * 7 + 1000, "identifier"),
+        ("remark", [f"remark {letter}" for letter in "abcdefghijklmnopqrstuvwx"], "text with too many values"),
+        ("tenth", 0.1, "constant"),
+        ("scanner", "A", "constant"),
+        ("nothing", ["", "NA", "inf"] * 8, "empty"),
+    ],
+)
+def test_what_is_no_feature_is_left_out_and_stated(name, values, why):
+    cohort = read(clinic().assign(**{name: values}))
+    assert cohort.feature_names == PLAIN
+    assert reasons(cohort)[name].startswith(why)
+    assert any(repr(name) in note and why in note for note in cohort.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("original_glcm_Id", NOISE),
+        ("patient_age", [40, 51, 62, 73, 51, 35] * 4),
+        ("lesion_number", [1, 2, 3, 4, 1, 1] * 4),
+        ("tiny", NOISE * 1e-15),
+        ("separating", np.arange(24) % 2 + NOISE / 100),
+    ],
+)
+def test_a_real_feature_is_kept_whatever_it_resembles(name, values):
+    cohort = read(clinic().assign(**{name: values}))
+    assert (cohort.feature_names[-1], cohort.features[:, -1].tolist()) == (name, list(values))
+
+
+def test_keep_overrules_a_safe_default():
+    table = clinic().assign(general_info_VoxelNum=NOISE, n=range(24), code=[3, 8] * 12)
+    assert read(table, keep=["general_*", "n", "code"]).feature_names == [*PLAIN, "general_info_VoxelNum", "n", "code"]
+
+
+def test_columns_are_chosen_and_excluded_by_pattern():
+    table = clinic().assign(junk=["1", "x", "2"] * 8)
+    assert read(table, exclude=["J*", "sex"]).feature_names == PLAIN[:3]
+    assert read(table, features=["*e*"], exclude="mean hu").feature_names == ["größe", "sex=Féminin", "sex=Male"]
+    with pytest.raises(InputError, match="Did you mean 'count'"):
+        read(table, exclude=["junk", "cuont"])
+
+
+def test_infinity_is_a_gap():
+    cohort = read(clinic().assign(x=[np.inf, -np.inf, *NOISE[2:]]))
+    np.testing.assert_array_equal(cohort.features[:, -1], [np.nan, np.nan, *NOISE[2:]])
+    assert "Treated 2 infinite values as missing." in cohort.notes
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [[*NOISE[:2], "see note", *NOISE[3:]], [*NOISE[:2], "0,5", *NOISE[3:]], [1.5, 2.5, *["3.5 mm", "4 mm"] * 11]],
+)
+def test_text_in_a_numeric_column_is_named_with_its_row(cells):
+    with pytest.raises(InputError, match=rf"column 'x' has the text '{cells[2]}' in row 3 of the data \(003\)"):
+        read(clinic().assign(x=cells))
+
+
+def test_a_category_becomes_indicators():
+    table = clinic().assign(margin=["None", "sharp", "Sharp ", "", "sharp", "NA"] * 4, site=[1, 2, 2.0, 3, 3, 1] * 4)
+    cohort = read(table, categorical="site")
+    assert cohort.feature_names[5:] == ["margin=None", "margin=sharp", "site=1", "site=2", "site=3"]
+    np.testing.assert_array_equal(cohort.features[:6, 6], [0, 1, 1, np.nan, 1, np.nan])
+    assert cohort.categories["site=2"] == ["site", "2"]
+
+
+def test_none_and_a_dash_are_gaps_among_numbers_and_levels_among_words():
+    cohort = read(clinic().assign(x=["None", "-", *NOISE[2:]], receptor=["+", "-", "-"] * 8))
+    assert cohort.feature_names[5:] == ["x", "receptor=+", "receptor=-"]
+    np.testing.assert_array_equal(cohort.features[:2, 5:], [[np.nan, 1, 0], [np.nan, 0, 1]])
+
+
+def test_an_annotation_stays_a_feature_unless_it_is_a_site():
+    assert read(clinic(), annotations=["Sex"]).feature_names == PLAIN
+    cohort = read_cohort(config(), ["Sex"], not_features=["Sex"])
+    assert (cohort.feature_names, cohort.annotations) == (PLAIN[:3], {"Sex": clinic().sex.tolist()})
+
+
+def test_identical_rows_join_their_patients():
+    table = clinic(8).assign(patient=list("aabbccdd"), x=[0.0, 1, 2, 3, 4, -0.0, 6, np.nan])
+    table.iloc[5, 2:6] = table.iloc[0, 2:6]
+    cohort = read(table, group="patient")
+    assert cohort.units.tolist() == [0, 0, 1, 1, 0, 0, 2, 2]
+    assert any("'001 = 006'" in note for note in cohort.notes)
+    assert read(group="patient", split_identical_rows=True).units.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+@pytest.mark.parametrize(("name", "spelling"), [("PatientID", "{}"), ("subject", "s{}"), ("serum", "S-{}")])
+def test_a_patient_id_with_repeats_stops_the_run(name, spelling):
+    table = clinic().assign(**{name: [spelling.format(100 + row % 12) for row in range(24)]})
+    for keys in ({}, {"exclude": name}):
+        with pytest.raises(InputError, match=f"`group: {name}`"):
+            read(table, **keys)
+    assert len(set(read(group=name).units)) == 12
+    assert len(set(read(independent_rows=True).units)) == 24
+
+
+def test_codes_that_do_not_follow_the_label_are_no_patients():
+    assert len(read(clinic().assign(scanner=[f"CT{row // 2}" for row in range(24)])).ids) == 24
+
+
+def test_a_group_finer_than_the_patient_is_pointed_out():
+    table = clinic().assign(patient=[f"P{row // 4}" for row in range(24)], visit=[row // 2 for row in range(24)])
+    assert any("`group: patient`" in note for note in read(table, group="visit").notes)
+
+
+@pytest.mark.parametrize(
+    "values", [[0, 1] * 12, [2.5, -1] * 11 + [np.nan, -1], ["no", "yes"] * 12, ["naevus", "BCC", "naevus", "SCC"] * 6]
+)
+def test_the_label_recoded_stops_the_run(values):
+    with pytest.raises(InputError, match="'code' is only the label recoded"):
+        read(clinic().assign(code=values))
+    assert read(exclude="code").feature_names == PLAIN
+
+
+def test_the_label_recoded_is_found_before_classes_are_merged():
+    table = clinic().assign(diagnosis=["NO", "BCC", "SCC"] * 8, code=[1, 2, 3] * 8)
+    with pytest.raises(InputError, match="'code' is only the label recoded"):
+        read(table, classes={"benign": "NO", "malignant": ["BCC", "SCC"]})

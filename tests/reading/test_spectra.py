@@ -1,0 +1,161 @@
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lesionflow.config.loading import load_config
+from lesionflow.errors import InputError
+from lesionflow.reading.assemble import read_cohort
+from tests.project import CHECKOUT
+from tests.reading.samples import AXIS, config, read, reasons, spectra, write_spectrum
+
+NAMES = [f"{label}_{number}" for label in ("benign", "malignant") for number in (1, 2, 3)]
+BY_NAME = {"id": None, "label": None, "label_pattern": "(.+)_"}
+
+
+def as_columns(names=NAMES, values=None):
+    return pd.DataFrame((spectra() if values is None else values).T, pd.Index(AXIS, name="Raman shift"), names)
+
+
+def write_folder(**options):
+    for name, values in zip(NAMES, spectra(), strict=True):
+        write_spectrum(f"scans/{name}.txt", AXIS[::-1], values[::-1], **options)
+
+
+def assert_is_the_cohort(cohort, ids=NAMES):
+    assert (cohort.ids, cohort.labels.tolist()) == (ids, [0, 0, 0, 1, 1, 1])
+    assert (cohort.wavenumbers, cohort.feature_names[:2]) == (AXIS.tolist(), ["400", "402"])
+    np.testing.assert_allclose(cohort.features, spectra(), rtol=1e-15)
+
+
+@pytest.mark.parametrize(("heading", "keys"), [("{}", {}), ("{:g} cm-1", {}), ("X{:g}", {"spectra": True})])
+def test_rows(heading, keys):
+    table = pd.DataFrame(spectra(), columns=map(heading.format, AXIS)).iloc[:, ::-1].assign(lesion=NAMES, age=range(6))
+    cohort = read(table, **BY_NAME | {"id": "lesion"} | keys)
+    assert_is_the_cohort(cohort)
+    assert reasons(cohort) == {"age": "not a wavenumber"}
+
+
+def test_columns_that_are_only_numbered_are_no_spectra():
+    assert read(pd.DataFrame(spectra()).assign(lesion=NAMES), **BY_NAME | {"id": "lesion"}).wavenumbers is None
+
+
+def test_columns_with_a_label_table():
+    pd.DataFrame({"name": NAMES, "diagnosis": [name[:-2] for name in NAMES]})[::-1].to_excel("l.xlsx", index=False)
+    content = as_columns()[::-1].to_csv(sep=";", decimal=",")
+    assert_is_the_cohort(read(content, layout="columns", id=None, labels="l.xlsx"))
+
+
+def test_columns_with_a_row_of_labels():
+    header, *rest = as_columns().to_csv().splitlines()
+    content = "\n".join([header, "diagnosis," + ",".join(name[:-2] for name in NAMES), *rest])
+    assert_is_the_cohort(read(content, layout="columns", id=None))
+
+
+def test_columns_headed_by_their_class():
+    content = as_columns([name[:-2] for name in NAMES]).to_csv()
+    cohort = read(content, layout="columns", id=None, label=None, label_from="id")
+    assert_is_the_cohort(cohort, [f"{name[:-2]} #{place}" for place, name in enumerate(NAMES, 1)])
+
+
+def test_a_sheet_a_class():
+    with pd.ExcelWriter("t.xlsx") as book:
+        as_columns(list("abc"), spectra()[:3]).to_excel(book, sheet_name="benign")
+        as_columns(list("abc"), spectra()[3:]).to_excel(book, sheet_name="malignant")
+    cohort = read(path="t.xlsx", layout="columns", id=None, label=None, label_from="sheet")
+    assert_is_the_cohort(cohort, [f"{sheet}/{name}" for sheet in ("benign", "malignant") for name in "abc"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"above": "#Temperature (°C)=\t-50\n#Grating=\t685\n", "encoding": "latin-1"},
+        {"above": "Pixels: 60\n>>>>>Begin Spectral Data<<<<<\n", "below": ">>>>>End<<<<<\n"},
+        {"above": "Wavenumber,Intensity\n", "separator": ","},
+        {"above": "##TITLE=a, b\n", "separator": ", ", "below": "##END="},
+        {"separator": "    "},
+    ],
+)
+def test_files(options):
+    write_folder(**options)
+    Path("scans/README.txt").write_text("1 2\n3 4\n")
+    assert_is_the_cohort(read(path="scans", **BY_NAME))
+    assert_is_the_cohort(read(path="scans/*_?.txt", **BY_NAME))
+
+
+def test_a_folder_a_class():
+    for name, values in zip(NAMES, spectra(), strict=True):
+        write_spectrum(f"scans/{name.replace('_', '/')}.csv", AXIS, values, separator=";")
+    cohort = read(path="scans", id=None, label=None, label_from="folder")
+    assert_is_the_cohort(cohort, [name.replace("_", "/") for name in NAMES])
+
+
+def test_files_with_more_columns_need_to_be_told_which():
+    for name, values in zip(NAMES, spectra(), strict=True):
+        Path("scans").mkdir(exist_ok=True)
+        pd.DataFrame({"shift": AXIS, "counts": values}).to_csv(f"scans/{name}.csv", sep=";", decimal=",")
+    with pytest.raises(InputError, match=r"benign_1\.csv has 3 columns.*spectrum_columns"):
+        read(path="scans", **BY_NAME)
+    assert_is_the_cohort(read(path="scans", spectrum_columns=[2, 3], **BY_NAME))
+
+
+def test_unmatched_spectra_and_labels_are_named():
+    write_folder()
+    Path("scans/notes.txt").write_text("measured on Monday\n")
+    rows = [f"{name}.txt,{name[:-2]}" for name in [*NAMES[1:], "benign_9"]]
+    Path("scans/labels.csv").write_text("\n".join(["file,diagnosis", *rows]))
+    cohort = read(path="scans", id=None, labels="scans/labels.csv")
+    assert cohort.ids == NAMES[1:]
+    assert reasons(cohort) == {
+        "notes.txt": "no spectrum in it",
+        "benign_9.txt": "in labels.csv, but not in the data",
+        "benign_1": "no label",
+    }
+    assert all(repr(name) in " ".join(cohort.notes) for name in reasons(cohort))
+
+
+def test_different_axes_are_interpolated_where_all_overlap():
+    write_folder()
+    axis = np.arange(411.0, 600, 3)
+    write_spectrum("scans/benign_1.txt", axis, 2 * axis + 1)
+    cohort = read(path="scans", **BY_NAME)
+    assert cohort.wavenumbers == AXIS[6:].tolist()
+    np.testing.assert_allclose(cohort.features[0], 2 * AXIS[6:] + 1)
+    assert cohort.features[1:].tolist() == spectra()[1:, 6:].tolist()
+
+
+@pytest.mark.parametrize(
+    ("axis", "above", "message"),
+    [
+        (AXIS + 1000, "", r"do not overlap: benign_1\.txt covers 400 to 518, and benign_2\.txt covers 1400"),
+        (np.repeat(AXIS[:30], 2), "", r"benign_2\.txt has the wavenumber 400 more than once"),
+        (AXIS, "390\t1\n392\toverload\n", r"benign_2\.txt, line 2"),
+    ],
+)
+def test_a_bad_spectrum_is_named(axis, above, message):
+    write_folder()
+    write_spectrum("scans/benign_2.txt", axis, spectra()[0], above)
+    with pytest.raises(InputError, match=message):
+        read(path="scans", **BY_NAME)
+
+
+def test_crop():
+    write_folder()
+    data = config(path="scans", **BY_NAME)
+    assert read_cohort(data, crop=(403, 410)).features.tolist() == spectra()[:, 2:6].tolist()
+    with pytest.raises(InputError, match=r"spectra\.crop.*400 to 518"):
+        read_cohort(data, crop=(600, 700))
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [("pancreas_ct", {"low": 39, "high": 38}), ("skin_raman", {"normal": 30, "carcinoma": 136, "keratosis": 57})],
+)
+def test_the_simulated_examples_have_the_papers_shape_and_say_what_they_are(name, counts):
+    study = load_config([CHECKOUT / "config" / f"{name}.yaml"])
+    cohort = read_cohort(study.data)
+    assert Counter(cohort.classes[label] for label in cohort.labels) == counts
+    assert "simulated" in study.study and "simulated" in cohort.notes[0]
+    assert cohort.fitting_digest() == read_cohort(study.data).fitting_digest()
