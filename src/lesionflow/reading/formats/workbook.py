@@ -46,11 +46,11 @@ def _contents(path: Path, config: FileConfig, expected: Expectation) -> dict[str
     """The rows of the chosen sheet, or of each that has any."""
     try:
         _check_size(path, expected)
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path) as book:
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             contents = {}
             for title in titles if config.sheet is None else [_title(config.sheet, titles, path, expected)]:
-                sheet = book.get_sheet_by_name(title)
+                sheet = book.get_sheet_by_name(title, load_merged_cells=False)
                 limits.check_file(path.name, sheet.height, sheet.width, expected.transposed)
                 if sheet.height:
                     contents[title] = sheet.to_python(skip_empty_area=False)
