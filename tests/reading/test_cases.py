@@ -58,7 +58,7 @@ def test_cases_that_do_not_fit_are_refused(table, message):
         (["benign", "", "malignant", "NA"], {}, [0, 1]),
         (["benign", "NA", "benign", "benign"], {}, [0, 0, 0]),
         ([1, 0, 0, 1], {"positive": 1}, [1, 0, 0, 1]),
-        (["NO", "BCC", "AK", "NO"], {"classes": {"benign": "NO", "malignant": ["BCC", "SCC"]}}, [0, 1, 0]),
+        (["NO", "BCC", "AK", "benign"], {"classes": {"benign": "NO", "malignant": ["BCC", "SCC"]}}, [0, 1, 0]),
     ],
 )
 def test_labels_are_mapped_onto_the_models_classes(written, keys, labels):

@@ -60,6 +60,12 @@ def test_columns_headed_by_their_class():
     assert_is_the_cohort(cohort, [f"{name[:-2]} #{place}" for place, name in enumerate(NAMES, 1)])
 
 
+def test_columns_that_each_have_their_own_axis():
+    pairs = [as_columns()[[name]].reset_index() for name in NAMES]
+    pairs[1].loc[len(AXIS)] = [999, 1]
+    assert_is_the_cohort(read(pd.concat(pairs, axis=1), layout="columns", **BY_NAME))
+
+
 def test_a_sheet_a_class():
     with pd.ExcelWriter("t.xlsx") as book:
         as_columns(list("abc"), spectra()[:3]).to_excel(book, sheet_name="benign")

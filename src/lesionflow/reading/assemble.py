@@ -93,7 +93,7 @@ def read_cases(
     rows, labels = np.arange(len(who.ids)), np.full(len(who.ids), -1)
     if classes is not None:
         assigned = assign_classes(who.labels(), who.ids, data, account, classes)
-        places = model_classes({name for name in assigned if name is not None}, classes, data.positive)
+        places = model_classes({name for name in assigned if name is not None}, classes, data.positive, account)
         rows = np.flatnonzero([name is not None for name in assigned])
         labels = np.array([places[name] for name in assigned if name is not None])
     if is_table:

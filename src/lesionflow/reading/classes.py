@@ -17,6 +17,8 @@ def assign_classes(
     """The class of each case, or None if it is left out. `known` are the classes of a model, if there is one."""
     labels = unify(labels)
     members = _members(data, labels, all_must_occur=not known)
+    if members:  # another cohort may be labelled with the merged classes already
+        members = {level_key(name): name for name in known} | members
     named = {*members, *map(level_key, known)}
     gaps = _gaps(set(labels), named, data.positive)
     left_out = defaultdict(list)
@@ -60,12 +62,13 @@ def ordered_classes(present: set[str], data: DataConfig, account: Account) -> li
     return sorted(classes, key=lambda name: level_key(name) == positive)
 
 
-def model_classes(present: set[str], known: Sequence[str], positive: str | None) -> dict[str, int]:
+def model_classes(present: set[str], known: Sequence[str], positive: str | None, account: Account) -> dict[str, int]:
     """The model's class for each of another cohort. With two, `positive` lets that cohort have its own coding."""
     places = {level_key(name): place for place, name in enumerate(known)}
     if len(known) == 2 and positive is not None and places.get(level_key(positive)) != 1:
         own = {name: int(level_key(name) == level_key(positive)) for name in present}
         if len(set(own.values())) == len(own):
+            account.note(f"Read {', '.join(f'{name!r} as {known[own[name]]!r}' for name in sorted(own))}.")
             return own
     if unknown := sorted(name for name in present if level_key(name) not in places):
         raise InputError(

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -114,14 +114,22 @@ def _from_columns(sheet: Sheet, data: DataConfig) -> Records:
     table = read_table(replace(sheet, blocks=lambda: rest), (), columns, data.decimal)
     _refuse_words(table, columns)
     filled = np.asarray(~np.isnan(table.numbers).all(axis=0))
-    cases = [c for c in columns[1:] if filled[c] or names[c] != f"column{c + 1}"]
-    axis = axis if filled[axis] or not cases else cases.pop(0)
-    if not cases:
-        raise InputError(f"{source} has no spectrum beside its wavenumbers.")
-    spectra = ascending(source, table.numbers[:, axis], table.numbers[:, cases].T)
+    used = [c for c in columns if filled[c] or names[c] != f"column{c + 1}"]
+    starts = [place for place, c in enumerate(used) if place == 0 or is_axis(names[c])]
+    groups = [used[start:end] for start, end in pairwise([*starts, len(used)])]  # an axis, then its spectra
+    if not groups or min(map(len, groups)) < 2:
+        raise InputError(f"{source} has a column of wavenumbers with no spectrum beside it.")
+    spectra = [_beside_axis(table, group[0], group[1:]) for group in groups]
+    cases = [c for group in groups for c in group[1:]]
     beside = Table(Header(source, [row[axis] for row in described]), np.full((len(cases), len(described)), np.nan))
     beside.text = {place: [row[c] for c in cases] for place, row in enumerate(described)}
-    return Records(beside, [spectra], [names[c] for c in cases])
+    return Records(beside, spectra, [names[c] for c in cases])
+
+
+def _beside_axis(table: Table, axis: int, cases: list[int]) -> Spectra:
+    numbers = table.numbers[:, [axis, *cases]]
+    numbers = numbers[~np.isnan(numbers).all(axis=1)]  # below the end of a shorter spectrum
+    return ascending(f"{table.header.source} (column {axis + 1})", numbers[:, 0], numbers[:, 1:].T)
 
 
 def _from_files(data: DataConfig, account: Account) -> Records:
