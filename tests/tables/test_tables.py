@@ -124,3 +124,9 @@ def test_signal_that_is_only_the_site_is_shown_up():
 def test_no_leak_with_every_step_on(preset):
     steps = {"harmonise_by": "site", "max_correlation": 0.6, "scaling": "robust", "always": "f0"}
     assert_no_leak(site_cohort(0), Design(repeats=1, inner_folds=3), preset | steps, 1e300)
+
+
+def test_the_leave_one_out_interval_allows_for_its_bias_on_noise():
+    accuracy = nested(simulated_cohort(30, signal=0), SCHEMES[2], SMALL_SVM | {"C": 0.01}, "accuracy")
+    assert accuracy.mean == 0
+    assert accuracy.ci_high > 0.5

@@ -9,7 +9,8 @@ import numpy as np
 from lesionflow.statistics.intervals import Interval, bootstrap_rows, corrected_error, student, wilson
 from lesionflow.statistics.metrics import Metric, Tested
 
-REFITTING_INFLATION = 1.0
+# Left-out cases are scored by models trained on each other, so they vary more than independent ones do.
+REFITTING_INFLATION = 1.5  # of the variance; benchmarks/error_rates.py shows the coverage that it gives
 
 
 class Estimate(NamedTuple):
@@ -33,23 +34,37 @@ def over_splits(metric: Metric, tests: Sequence[Tested], overlap: float) -> Esti
     return Estimate(values.mean(), values.std(ddof=1), max(low, metric.low), min(high, metric.high), undefined)
 
 
-def on_one_set(metric: Metric, tested: Tested, seed: int) -> Estimate:
-    """Wilson's interval for a share of independent cases, else a bootstrap over patients."""
+def on_one_set(metric: Metric, tested: Tested, seed: int, inflation: float = 1.0) -> Estimate:
+    """Wilson's interval for a share of independent cases, else a bootstrap over patients.
+
+    `inflation` multiplies the variance.
+    """
     value = metric.value(tested)
     if math.isnan(value):
         return Estimate(undefined=1)
     if metric.among is None or len(np.unique(tested.units)) < len(tested.units):
         redrawn = np.array([metric.value(tested.take(rows)) for rows in bootstrap_rows(tested.units, seed)])
-        low, high = np.nanquantile(np.append(redrawn, value), [0.025, 0.975])
-        if low < high:
-            return Estimate(value, math.nan, low, high)
-    return Estimate(value, math.nan, *_wilson(metric, value, tested))
+        low, high = value + (np.nanquantile(np.append(redrawn, value), [0.025, 0.975]) - value) * math.sqrt(inflation)
+        if high - low > 1e-12:
+            return Estimate(value, math.nan, max(low, metric.low), min(high, metric.high))
+    return Estimate(value, math.nan, *_wilson(metric, value, tested, inflation))
 
 
-def _wilson(metric: Metric, value: float, tested: Tested) -> Interval:
+def left_out_singly(metric: Metric, tested: Tested, in_pairs: Tested | None, seed: int) -> Estimate:
+    """Leaving one case out tilts the training set against its class, which a weak model follows: on balanced noise
+    it gets every case wrong. Leaving out a pair does not, so the interval spans that of `in_pairs` too.
+    """
+    own = on_one_set(metric, tested, seed, REFITTING_INFLATION)
+    if in_pairs is None or own.undefined:
+        return own
+    other = on_one_set(metric, in_pairs, seed, REFITTING_INFLATION)
+    return own._replace(ci_low=np.fmin(own.ci_low, other.ci_low), ci_high=np.fmax(own.ci_high, other.ci_high))
+
+
+def _wilson(metric: Metric, value: float, tested: Tested, inflation: float = 1.0) -> Interval:
     span = metric.high - metric.low
     if math.isinf(span):
         return math.nan, math.nan
     patients = len(np.unique(tested.units if metric.among is None else tested.units[metric.among(tested)]))
-    low, high = wilson((value - metric.low) / span, patients)
+    low, high = wilson((value - metric.low) / span, patients / inflation)
     return max(metric.low + span * low, metric.low), min(metric.low + span * high, metric.high)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.statistics.estimates import Estimate
+from lesionflow.statistics.estimates import REFITTING_INFLATION, Estimate
 from lesionflow.statistics.intervals import wilson
-from lesionflow.statistics.metrics import Tested, auc
+from lesionflow.statistics.metrics import Tested, auc, pool
 
 
 def pair_values(pairs: Sequence[Tested]) -> tuple[Array, Array]:
@@ -27,4 +27,11 @@ def leave_pair_out(pairs: Sequence[Tested]) -> Estimate:
     values, patients = pair_values(pairs)
     mean, variance = float(values.mean()), pair_variance(values, patients)
     worth = mean * (1 - mean) / variance if variance > 0 else len(np.unique(patients)) / 2  # in independent pairs
-    return Estimate(mean, math.nan, *wilson(mean, worth))
+    return Estimate(mean, math.nan, *wilson(mean, worth / REFITTING_INFLATION))
+
+
+def as_in_pairs(alone: Tested, pairs: Sequence[Tested]) -> Tested:
+    """The same rows, each with the prediction from the first pair that it was in, or else with its own."""
+    both = pool([*pairs, alone])
+    rows, first = np.unique(both.rows, return_index=True)
+    return both.take(first[rows.searchsorted(alone.rows)])

@@ -1,12 +1,15 @@
 """Results within subgroups, and with a patient's rows taken together."""
 
+from functools import partial
+
 import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.cohort import number_by_first_appearance
+from lesionflow.splitting.design import Split
 from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Metric, Tested
 from lesionflow.tables.performance import Rows
-from lesionflow.tables.study import Study
+from lesionflow.tables.study import Run, Study
 
 
 def subgroups(study: Study) -> Rows:
@@ -15,10 +18,9 @@ def subgroups(study: Study) -> Rows:
             values = np.array(study.cohort.annotations[column])
             for value in np.unique(values):
                 inside = values == value
-                tests = [tested.take(inside[tested.rows]) for tested in run.tests if inside[tested.rows].any()]
                 key = run.key | {"column": column, "value": str(value), "cases": int(inside.sum())}
                 for name, metric in _main_metrics(study).items():
-                    yield key | {"metric": name} | study.estimate(metric, tests)._asdict()
+                    yield key | {"metric": name} | run.estimate(metric, partial(_within, inside))._asdict()
 
 
 def patients(study: Study) -> Rows:
@@ -27,14 +29,20 @@ def patients(study: Study) -> Rows:
         return
     patient = number_by_first_appearance(study.cohort.patients)
     for run in study.runs:
-        cutoffs = [run.calibration(split).cutoff or 0.0 for split in study.outer]
-        merged = [by_patient(tested, patient, cutoff) for tested, cutoff in zip(run.tests, cutoffs, strict=True)]
-        for level, tests in ("row", run.tests), ("patient", [tested for tested in merged if len(tested.rows)]):
-            for name, metric in _main_metrics(study).items():
-                yield run.key | {"level": level, "metric": name} | study.estimate(metric, tests)._asdict()
+        for name, metric in _main_metrics(study).items():
+            by_level = {
+                "row": run.estimate(metric),
+                "patient": run.estimate(metric, partial(_by_patient, run, patient)),
+            }
+            for level, estimate in by_level.items():
+                yield run.key | {"level": level, "metric": name} | estimate._asdict()
 
 
-def by_patient(tested: Tested, patient: Array, cutoff: float) -> Tested:
+def _within(inside: Array, split: Split, tested: Tested) -> Tested:
+    return tested.take(inside[tested.rows])
+
+
+def _by_patient(run: Run, patient: Array, split: Split, tested: Tested) -> Tested:
     """A patient's score is the mean of their rows'.
 
     With two classes a patient is positive if any row is. With more, one with several diagnoses is left out.
@@ -44,7 +52,7 @@ def by_patient(tested: Tested, patient: Array, cutoff: float) -> Tested:
     _, starts, sizes = np.unique(patient[tested.rows], return_index=True, return_counts=True)
     scores, probabilities = (np.add.reduceat(x, starts) / sizes[:, None] for x in (tested.scores, tested.probabilities))
     labels, two_classes = np.maximum.reduceat(tested.labels, starts), scores.shape[1] == 1
-    calls = (scores[:, 0] > cutoff) * 1 if two_classes else scores.argmax(axis=1)
+    calls = (scores[:, 0] > (run.calibration(split).cutoff or 0)) * 1 if two_classes else scores.argmax(axis=1)
     merged = Tested(labels, scores, calls, tested.units[starts], tested.rows[starts], probabilities)
     return merged.take(two_classes | (labels == np.minimum.reduceat(tested.labels, starts)))
 

@@ -1,13 +1,15 @@
 """How well each method did."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from lesionflow.recipe import NESTED
+from lesionflow.splitting.design import Split
 from lesionflow.statistics.estimates import Estimate, over_splits
-from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, auc, confusion, metrics_for, pool
+from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Tested, auc, confusion, metrics_for, pool
 from lesionflow.statistics.pairs import leave_pair_out
 from lesionflow.tables.study import Run, Study
 
@@ -16,7 +18,7 @@ Rows = Iterator[dict[str, Any]]
 
 def estimates(run: Run) -> dict[str, Estimate]:
     study = run.study
-    found = {name: study.estimate(metric, run.tests) for name, metric in metrics_for(len(study.cohort.classes)).items()}
+    found = {name: run.estimate(metric) for name, metric in metrics_for(len(study.cohort.classes)).items()}
     if study.pooled:
         found["auc_pooled"] = found["auc"]
         if run.pair_tests:
@@ -62,10 +64,13 @@ def classes(study: Study) -> Rows:
         return
     for run in study.runs:
         for label, name in enumerate(study.cohort.classes):
-            tests = [tested.one_against_rest(label) for tested in run.tests]
             for metric in "sensitivity", "specificity", "ppv", "npv", "auc":
-                estimate = study.estimate((OVERALL | TWO_CLASS)[metric], tests)
+                estimate = run.estimate((OVERALL | TWO_CLASS)[metric], partial(_against_rest, label))
                 yield run.key | {"class": name, "metric": study.metric_name(metric)} | estimate._asdict()
+
+
+def _against_rest(label: int, split: Split, tested: Tested) -> Tested:
+    return tested.one_against_rest(label)
 
 
 def confusion_matrix(study: Study) -> Rows:

@@ -1,6 +1,6 @@
 """A finished study, as the tables see it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,8 +15,9 @@ from lesionflow.recipe import NESTED, PROTOCOLS, Method
 from lesionflow.search.outcome import Outcome
 from lesionflow.search.selection import Pick
 from lesionflow.splitting.design import WHOLE, Design, Split
-from lesionflow.statistics.estimates import Estimate, on_one_set, over_splits
+from lesionflow.statistics.estimates import Estimate, left_out_singly, on_one_set, over_splits
 from lesionflow.statistics.metrics import Metric, Tested, pool
+from lesionflow.statistics.pairs import as_in_pairs
 
 
 @dataclass(frozen=True)
@@ -81,13 +82,6 @@ class Study:
         """Pooled leave-one-out scores give a biased AUC, which goes by its own name."""
         return "auc_pooled" if self.pooled and name == "auc" else name
 
-    def estimate(self, metric: Metric, tests: Sequence[Tested]) -> Estimate:
-        if not tests:
-            return Estimate()
-        if self.pooled or len(tests) == 1:
-            return on_one_set(metric, pool(tests), self.design.seed)
-        return over_splits(metric, tests, self.overlap)
-
 
 @dataclass(frozen=True)
 class Run:
@@ -124,6 +118,22 @@ class Run:
     @cached_property
     def pair_tests(self) -> list[Tested]:
         return [self.tested(split, split.test) for split in self.study.pairs]
+
+    def estimate(self, metric: Metric, part: Callable[[Split, Tested], Tested] = lambda _, whole: whole) -> Estimate:
+        """Over the scheme's test sets, or over some `part` of each, such as a subgroup."""
+        study = self.study
+        tests, pairs = (
+            [tested for tested in map(part, splits, wholes) if len(tested.rows)]
+            for splits, wholes in ((study.outer, self.tests), (study.pairs, self.pair_tests))
+        )
+        if not tests:
+            return Estimate()
+        if study.pooled:
+            alone = pool(tests)
+            return left_out_singly(metric, alone, as_in_pairs(alone, pairs) if pairs else None, study.design.seed)
+        if len(tests) == 1:
+            return on_one_set(metric, tests[0], study.design.seed)
+        return over_splits(metric, tests, study.overlap)
 
     def rounds(self) -> Iterator[Tested]:
         """The test sets pooled so that each row is in a pool once. Hold-out splits have no such pools."""

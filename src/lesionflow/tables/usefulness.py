@@ -16,7 +16,7 @@ CASES_A_BIN = 15
 def calibration(study: Study) -> Rows:
     for run in study.nested:
         for name, metric in probability_metrics(len(study.cohort.classes)).items():
-            yield run.key | {"metric": name} | study.estimate(metric, run.tests)._asdict()
+            yield run.key | {"metric": name} | run.estimate(metric)._asdict()
 
 
 def calibration_curve(study: Study) -> Rows:

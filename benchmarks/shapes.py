@@ -1,0 +1,85 @@
+"""The `pca_svm` search beside the careful LIBSVM loop on simulated cohorts of many shapes, in CPU time.
+
+    python benchmarks/shapes.py [NAME ...]
+
+Each is timed on one inner fold of a 70/30 split, ranking included. Past 1,000 rows both sides solve a sample of the
+(k, gamma) points, each with the whole C ladder, and that part is scaled to the grid.
+"""
+
+import sys
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import peers
+from speed import timed
+from threadpoolctl import threadpool_limits
+
+from lesionflow.classifiers import classifier_of
+from lesionflow.cohort import Cohort
+from lesionflow.config.data import DataConfig
+from lesionflow.config.methods import MethodConfig
+from lesionflow.features.binding import bind
+from lesionflow.features.folds import Folds, fresh_projector
+from lesionflow.features.scaling import varies
+from lesionflow.jobs.compiling import compile_everything
+from lesionflow.reading.assemble import read_cohort
+from lesionflow.search.grid import score_points
+from lesionflow.splitting.design import Design, draw_splits
+
+
+def simulate(rows: int, columns: int, signal: float = 1.0, shares: tuple[float, ...] = (0.5, 0.5)) -> Cohort:
+    """Twelve hidden factors of falling weight, which the classes shift, plus noise in every column."""
+    random = np.random.default_rng(rows + columns)
+    labels = np.searchsorted(np.cumsum(shares), (np.arange(rows) + 0.5) / rows)
+    factors = random.normal(size=(rows, 12)) + signal * random.normal(size=(len(shares), 12))[labels] / 3
+    features = factors / np.arange(1, 13) ** 0.5 @ random.normal(size=(12, columns)) + random.normal(
+        size=(rows, columns)
+    )
+    names = partial(map, str)
+    return Cohort(features, [*names(range(columns))], labels, [*names(shares)], [*names(range(rows))], np.arange(rows))
+
+
+SHAPES = {
+    "40 x 10": partial(simulate, 40, 10),
+    "40 x 1,000": partial(simulate, 40, 1000),
+    "40 x 20,000": partial(simulate, 40, 20_000),
+    "400 x 10": partial(simulate, 400, 10),
+    "400 x 300": partial(simulate, 400, 300),
+    "400 x 20,000": partial(simulate, 400, 20_000),
+    "400 x 300, separable": partial(simulate, 400, 300, 8),
+    "400 x 300, pure noise": partial(simulate, 400, 300, 0),
+    "400 x 300, 2% positive": partial(simulate, 400, 300, 1, (0.98, 0.02)),
+    "400 x 300, six classes": partial(simulate, 400, 300, 2, (1 / 6,) * 6),
+    "223 spectra, four classes": lambda: read_cohort(DataConfig(path="example:simulated_raman", label="tissue")),
+    "4,000 x 10": partial(simulate, 4000, 10),
+    "4,000 x 300": partial(simulate, 4000, 300),
+}
+
+
+def compare(cohort: Cohort) -> str:
+    (whole,) = bind(
+        "", MethodConfig(preset="pca_svm").resolve(), cohort.feature_names, varies(cohort.features)
+    ).searches
+    search = replace(whole, k=whole.k[3::15], gamma=whole.gamma[1::3]) if len(cohort.ids) > 1000 else whole
+    folds = Folds(cohort, list(draw_splits(Design(repeats=1), cohort))[1], fresh_projector(cohort))
+    train, test = folds.split.inner[0]
+    data, scale = (cohort.features[train], cohort.labels[train], cohort.features[test]), whole.size / search.size
+    fold, ranking = timed(partial(folds.get, whole.view, 0, whole.k[-1]))
+    found, solving = timed(partial(score_points, search, fold, search.points, search.C))
+    _, preparing = timed(partial(peers.careful_loop, replace(search, gamma=()), *data))
+    expected, careful = timed(partial(peers.careful_loop, search, *data))
+    ours, theirs = ranking + solving * scale, preparing + (careful - preparing) * scale
+    differ = np.mean(
+        classifier_of(search).call(found.scores) != (expected > 0 if len(cohort.classes) == 2 else expected)
+    )
+    return f"{ours / whole.size * 1e6:,.1f} | {theirs / whole.size * 1e6:,.0f} | {theirs / ours:.0f}x | {differ:.3%} | {found.capped.sum()}"
+
+
+if __name__ == "__main__":
+    compile_everything()
+    print("| rows x features | ours, us a fit | careful loop | ratio | calls that differ | fits capped |")
+    with threadpool_limits(1):
+        compare(simulate(30, 3))  # warms both sides up
+        for name in sys.argv[1:] or SHAPES:
+            print(f"| {name} | {compare(SHAPES[name]())} |", flush=True)
