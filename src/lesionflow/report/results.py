@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from lesionflow.csv_writer import as_text
-from lesionflow.recipe import NESTED, Method
+from lesionflow.recipe import NESTED, TUNED_ONCE, Method
 from lesionflow.report.formatting import Numbers, Row
 from lesionflow.splitting.design import Design
 
@@ -94,7 +94,7 @@ class Results:
 
     def final_choices(self, method: str) -> list[Row]:
         """The final model is tuned on the whole cohort, as every split of `tuned_once` is."""
-        return self.rows("choices", method=method, protocol="tuned_once", split=0)
+        return self.rows("choices", method=method, protocol=TUNED_ONCE, split=0)
 
     @cached_property
     def methods(self) -> dict[str, Method]:

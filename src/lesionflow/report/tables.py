@@ -122,7 +122,8 @@ def optimism(results: Results) -> Iterator[Table]:
 def permutation_test(results: Results) -> Iterator[Table]:
     lines = [
         [row["method"], results.numbers.plain(row["auc"]), f"{row['permutations']:,}", p_value(row["p"])]
-        for row in results.rows("permutation_test")
+        for method in results.methods
+        for row in results.rows("permutation_test", method=method)
     ]
     if lines:
         note = "The AUC is over the test's own splits. The smallest possible p is 1 / (permutations + 1)."

@@ -25,6 +25,7 @@ from lesionflow.report.formatting import MINUS, Row, defined, spoken
 from lesionflow.report.results import Results
 
 UNIT = (-0.02, 1.02)
+MOST_NUMBERED = 12  # classes: with more, the cells of a confusion matrix are too small for numbers
 
 
 class Curve(NamedTuple):
@@ -105,8 +106,10 @@ def confusion(results: Results) -> Iterator[Drawing]:
     figure, axes = panel("Predicted class", "True class", width, 3.0 if size <= 5 else min(1.5 + 0.42 * size, WIDE))
     shares = np.reshape([row["share"] for row in rows], (size, size))
     edges = np.arange(size + 1) - 0.5
-    axes.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
-    for place, row in enumerate(rows if size <= 15 else []):
+    mesh = axes.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
+    if size > MOST_NUMBERED:
+        figure.colorbar(mesh, label="Share of the true class")
+    for place, row in enumerate(rows if size <= MOST_NUMBERED else []):
         if defined(row, "share"):
             ink = "white" if row["share"] > 0.6 else "black"
             text = f"{row['share']:.1%}\n({row['count']:,})"
@@ -122,7 +125,8 @@ def confusion(results: Results) -> Iterator[Drawing]:
     axes.spines[:].set_visible(False)
     repeated = results.design.repeats > 1
     counts = "calls over all splits, in which a case may be counted many times" if repeated else "cases"
-    caption = f"Confusion matrix of {results.headline}, nested: shares of each true class and, in brackets, {counts}."
+    brackets = f" and, in brackets, {counts}" * (size <= MOST_NUMBERED)
+    caption = f"Confusion matrix of {results.headline}, nested: shares of each true class{brackets}."
     yield Drawing("confusion", figure, caption)
 
 

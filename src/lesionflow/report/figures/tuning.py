@@ -57,7 +57,7 @@ def _heat_map(results: Results, method: str, grid: pd.DataFrame, score: str) -> 
     relative = any(search.options.get("gamma_scale") == "relative" for search in results.methods[method].searches)
     figure, axes = panel(f"Relative {GAMMA}" if relative else GAMMA, "C")
     across, up = (np.arange(count + 1) - 0.5 for count in plane.shape[::-1])
-    mesh = axes.pcolormesh(across, up, plane.to_numpy(), cmap="viridis", edgecolors="face", linewidth=0.1)
+    mesh = axes.pcolormesh(across, up, plane.to_numpy(), cmap="viridis", edgecolors="face", linewidth=0.4)
     figure.colorbar(mesh, label=score).outline.set_visible(False)
     _name_places(axes.xaxis, "gamma", plane.columns, 7)
     _name_places(axes.yaxis, "C", plane.index, 9)
@@ -115,7 +115,7 @@ def _choices(method: str, shares: dict[str, pd.Series], several_classifiers: boo
         axes.tick_params("x", labelsize=6.5 if len(shares) > 3 else 7.5)
         axes.tick_params("y", labelleft=place == 1)
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.set_ylabel("Share of choices" * (place == 1))
     over = "all splits and all its classifiers" if several_classifiers else "all splits"
     return Drawing("stability", figure, f"The settings that the nested searches of {method} chose, over {over}.")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from lesionflow.reading.account import counted
+from lesionflow.recipe import NESTED
 from lesionflow.report.formatting import METRICS, SETTINGS, Row, defined, joined, metric_title, p_value, spoken
 from lesionflow.report.results import Results
 
@@ -43,12 +44,10 @@ def cautions(results: Results) -> list[str]:
     if sizes[smallest] < FEW_CASES:
         size = counted(sizes[smallest], results.unit)
         found.append(f"The class {smallest} has only {size}, so read the intervals first.")
-    for row in results.rows("confusion", method=method, protocol="nested"):
-        if row["label"] == row["predicted"] and row["share"] < RARELY_FOUND:
-            share = results.numbers.percent(row["share"])
-            found.append(
-                f"{method} recognised only {share} of the {spoken(row['label'])} cases, which accuracy can hide."
-            )
+    calls = results.rows("confusion", method=method, protocol=NESTED)
+    if missed := [row["label"] for row in calls if row["label"] == row["predicted"] and row["share"] < RARELY_FOUND]:
+        names = joined(map(spoken, missed), most=5)
+        found.append(f"Under {RARELY_FOUND:.0%} of the cases of {names} were recognised, which accuracy can hide.")
     if not results.patients():
         found.append("No patient column was given, so the cases are taken to come from different patients.")
     if not results.has("external_metrics"):
@@ -107,16 +106,16 @@ def _calls(results: Results) -> list[str]:
 
 def _evidence(results: Results) -> list[str]:
     method, sentences = results.headline, []
+    if len(results.methods) > 1:
+        sentences += [f"This report leads with {method} whatever the scores.", *_rivals(results)]
+    if test := results.row("permutation_test", method=method):
+        permutations = counted(test["permutations"], "permutation")
+        sentences.append(f"Against {permutations} of the labels, {p_value(test['p'], named=True)}.")
     for row in results.rows("external_metrics", method=method, metric="auc"):
         sentences.append(
             f"On the external cohort {row['cohort']}, the AUC of its frozen final model was "
             f"{results.numbers.estimate(row, prefix=CI)}."
         )
-    if test := results.row("permutation_test", method=method):
-        permutations = counted(test["permutations"], "permutation")
-        sentences.append(f"Against {permutations} of the labels, {p_value(test['p'], named=True)}.")
-    if len(results.methods) > 1:
-        sentences += [f"This report leads with {method} whatever the scores.", *_rivals(results)]
     return sentences
 
 
