@@ -1,5 +1,7 @@
 """The report as a stage of the workflow."""
 
+import sys
+
 import pytest
 
 from lesionflow.config.loading import load_config
@@ -18,7 +20,8 @@ def test_report_settings_run_only_the_report(project):
     assert project.record()["fits_made"] == 0
     after = project.result_bytes()
     assert [name for name in after if after[name] != before[name]] == ["report.html"]
-    assert b"<h1>Another title</h1>" in after["report.html"]
+    page = after["report.html"].partition(b"<details>")[0]  # the config follows
+    assert page == before["report.html"].partition(b"<details>")[0].replace(b">s</", b">Another title</")
 
     printed = project.set(report=False).run()
     assert "Jobs: publish." in printed
@@ -28,6 +31,11 @@ def test_report_settings_run_only_the_report(project):
 
     assert "Jobs: publish." in project.set(report=True).run()
     assert project.result_bytes() == before
+
+
+def test_planning_imports_no_drawing_library(project):
+    code = "import sys, lesionflow.pipeline.plan; print(sorted({'matplotlib', 'lesionflow.report'} & {*sys.modules}))"
+    assert project.call([sys.executable, "-c", code]) == "[]\n"
 
 
 @pytest.mark.parametrize(

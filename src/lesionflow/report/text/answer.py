@@ -65,9 +65,10 @@ def grid_remarks(results: Results) -> list[str]:
 
 
 def _area(results: Results) -> Row:
-    """Held-out sites with one class each have only a pooled AUC."""
+    """Leave-one-out without pairs, and held-out sites of one class each, have only a pooled AUC."""
     rows = results.estimates(results.headline)
-    return rows["auc"] if defined(rows["auc"]) else rows.get("auc_pooled", rows["auc"])
+    only_pooled = (results.pooled and not results.facts["pairs"]) or not defined(rows["auc"])
+    return rows.get("auc_pooled", rows["auc"]) if only_pooled else rows["auc"]
 
 
 def _discrimination(results: Results) -> list[str]:

@@ -136,6 +136,11 @@ def _intervals(results: Results) -> list[str]:
         "Since the training sets overlap, 95% confidence intervals use Student's t with the variance correction of "
         "Nadeau and Bengio, and Wilson's interval on one test set where all splits gave the same value.",
     ]
+    if results.design.scheme == "kfold" and results.design.repeats > 1:
+        sentences.append(
+            "Further rounds test no new patient, so the correction counted the folds of one round only, here and in "
+            "any comparison."
+        )
     if "auc_pooled" in results.estimates(results.headline):
         sentences.append(
             f"The pooled AUC takes the scores of all test sets {'of a round ' * (results.design.scheme == 'kfold')}"
