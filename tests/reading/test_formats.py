@@ -51,6 +51,7 @@ AS_SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "spaces and quotes": clinic().to_csv(index=False, quoting=csv.QUOTE_ALL).replace(",", ", "),
     "letter case": CLEAN.replace("diagnosis", "Diagnosis").replace("malignant", "MALIGNANT", 2),
+    "full stop": CLEAN.replace("benign", "benign.", 1),
     "typographic minus": CLEAN.replace("-", "\u2212"),
     "decomposed accents": CLEAN.replace("é", "e\u0301", 3),
     "note over two lines": clinic().assign(note=[f"seen,\nagain {row}" for row in range(24)]).to_csv(index=False),
@@ -172,6 +173,12 @@ def test_a_comma_that_could_be_either_is_asked_about():
 def test_a_point_is_asked_about_when_unused_columns_have_decimal_commas():
     with pytest.raises(InputError, match=r"'1\.234'.*data\.decimal"):
         read("lesion;diagnosis;x;y\na;benign;1.234;0,5\nb;malignant;17;2,25\n", exclude="y")
+
+
+def test_a_column_with_the_other_decimal_mark_is_not_taken_for_text():
+    table = clinic().assign(tiny=[f"1.{row}e-05" for row in range(24)])
+    with pytest.raises(InputError, match=r"'tiny' has the text '1\.0e-05'"):
+        read(table.to_csv(index=False, sep=";", decimal=","))
 
 
 def test_the_config_overrules_what_is_detected():

@@ -48,6 +48,13 @@ def test_columns_with_a_label_table():
     assert_is_the_cohort(read(content, layout="columns", id=None, labels="l.xlsx"))
 
 
+def test_columns_with_an_index_remarks_and_the_axis_last():
+    table = as_columns().reset_index()[[*NAMES, "Raman shift"]].assign(remarks="checked")
+    cohort = read(table.to_csv(), layout="columns", **BY_NAME)
+    assert_is_the_cohort(cohort)
+    assert reasons(cohort) == {"remarks": "text, not a spectrum"}
+
+
 def test_columns_with_a_row_of_labels():
     header, *rest = as_columns().to_csv().splitlines()
     content = "\n".join([header, "diagnosis," + ",".join(name[:-2] for name in NAMES), *rest])
@@ -137,6 +144,7 @@ def test_different_axes_are_interpolated_where_all_overlap():
     [
         (AXIS + 1000, "", r"do not overlap: benign_1\.txt covers 400 to 518, and benign_2\.txt covers 1400"),
         (np.repeat(AXIS[:30], 2), "", r"benign_2\.txt has the wavenumber 400 more than once"),
+        (spectra()[0], "", r"benign_2\.txt has the wavenumber .* out of order"),
         (AXIS, "390\t1\n392\toverload\n", r"benign_2\.txt, line 2"),
     ],
 )

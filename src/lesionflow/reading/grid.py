@@ -21,12 +21,16 @@ class Spectra:
 
 
 def ascending(source: str, axis: Array, values: Array) -> Spectra:
-    order = np.argsort(axis, kind="stable")
     if len(axis) < 2 or not np.isfinite(axis).all():
         raise InputError(f"{source} needs two or more wavenumbers, and a number for each.")
-    if (repeated := axis[order][1:][np.diff(axis[order]) == 0]).size:
-        raise InputError(f"{source} has the wavenumber {repeated[0]:g} more than once. Is it several spectra in one?")
-    return Spectra(source, axis[order], values.take(order, axis=1))
+    if axis[0] > axis[-1]:
+        axis, values = axis[::-1], values[:, ::-1]
+    if (wrong := axis[1:][np.diff(axis) <= 0]).size:
+        raise InputError(
+            f"{source} has the wavenumber {wrong[0]:g} more than once or out of order. "
+            "Is it several spectra in one, or is that column not the wavenumbers (see data.spectrum_columns)?"
+        )
+    return Spectra(source, axis, values)
 
 
 def common_grid(parts: Sequence[Spectra], crop: tuple[float, float] | None, account: Account) -> Array:

@@ -13,7 +13,7 @@ from lesionflow.config.data import DataConfig
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 from lesionflow.reading.account import Account
-from lesionflow.reading.column_names import is_axis, is_bookkeeping, is_identifier, wavenumber_columns
+from lesionflow.reading.column_names import is_axis, is_bookkeeping, is_counter, is_identifier, wavenumber_columns
 from lesionflow.reading.examples import example_sheet
 from lesionflow.reading.formats import open_sheets
 from lesionflow.reading.grid import Spectra, ascending
@@ -55,7 +55,7 @@ def read_records(data: DataConfig, request: Request, account: Account) -> Record
     for path, sheet in _sheets(data, expected):
         for note in sheet.notes:
             account.note(note)
-        part = _from_rows(sheet, data, request) if layout == "rows" else _from_columns(sheet, data)
+        part = _from_rows(sheet, data, request) if layout == "rows" else _from_columns(sheet, data, account)
         origin = {"file": stem(path.name), "sheet": sheet.title, "folder": path.absolute().parent.name}
         part.origins = {kind: [name] * len(part.table) for kind, name in origin.items()}
         parts.append(part)
@@ -94,14 +94,15 @@ def _from_rows(sheet: Sheet, data: DataConfig, request: Request) -> Records:
     if not axis:
         return Records(table)
     _refuse_words(table, measured)
-    spectra = ascending(header.source, np.array(list(axis.values())), table.numbers[:, measured])
+    measured.sort(key=lambda column: axis[column])  # named columns may stand in any order
+    spectra = ascending(header.source, np.array([axis[column] for column in measured]), table.numbers[:, measured])
     return Records(_columns_of(table, [c for c in range(len(header.names)) if c not in axis]), [spectra])
 
 
-def _from_columns(sheet: Sheet, data: DataConfig) -> Records:
+def _from_columns(sheet: Sheet, data: DataConfig, account: Account) -> Records:
     """Rows between the header and the numbers, such as one of diagnoses, describe the spectra."""
     names, source = sheet.header.names, sheet.header.source
-    axis = next((place for place, name in enumerate(names[:3]) if is_axis(name)), 0)
+    axis = next((place for place, name in enumerate(names) if is_axis(name)), 0)
     blocks = sheet.blocks()
     if (first := next(blocks, None)) is None:
         raise InputError(f"{source} has no rows of data.")
@@ -110,11 +111,17 @@ def _from_columns(sheet: Sheet, data: DataConfig) -> Records:
     if len(described) == first.rows:
         raise InputError(f"data.layout: the column {names[axis]!r} of {source} should hold the wavenumbers.")
     rest = chain([first.from_row(len(described))], blocks)
-    columns = range(axis, len(names))
-    table = read_table(replace(sheet, blocks=lambda: rest), (), columns, data.decimal)
-    _refuse_words(table, columns)
+    table = read_table(replace(sheet, blocks=lambda: rest), (), range(len(names)), data.decimal)
     filled = np.asarray(~np.isnan(table.numbers).all(axis=0))
-    used = [c for c in columns if filled[c] or names[c] != f"column{c + 1}"]
+    remarks = [
+        c for c, words in table.words.items() if not filled[c] and c != axis and all(map(is_word, words.values()))
+    ]
+    account.leave_out("column", [names[c] for c in remarks], "text, not a spectrum")
+    unnamed = [c for c, name in enumerate(names) if not filled[c] and name == f"column{c + 1}"]
+    skipped = {*remarks, *unnamed, *(c for c in range(axis) if is_counter(names[c]))}
+    used = [c for c in range(len(names)) if c not in skipped]
+    used.sort(key=lambda c: c != axis)
+    _refuse_words(table, used)
     starts = [place for place, c in enumerate(used) if place == 0 or is_axis(names[c])]
     groups = [used[start:end] for start, end in pairwise([*starts, len(used)])]  # an axis, then its spectra
     if not groups or min(map(len, groups)) < 2:

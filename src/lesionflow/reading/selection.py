@@ -14,6 +14,7 @@ from lesionflow.reading.account import Account
 from lesionflow.reading.column_names import has_enough_codes, is_bookkeeping, is_counter, is_identifier
 from lesionflow.reading.encoding import ROWS_AT_ONCE, Feature, levels_of, refuse_words
 from lesionflow.reading.layouts import is_chosen
+from lesionflow.reading.spelling import is_number
 from lesionflow.reading.table import Table
 from lesionflow.recipe import matches
 
@@ -129,5 +130,5 @@ def _is_text(table: Table, column: int, rows: Array) -> bool:
     words = [strays[row] for row in rows.tolist() if row in strays]
     numbers = table.numbers[rows, column]
     numbers = numbers[~np.isnan(numbers)]
-    proper = [word for word in words if not _DECORATED_NUMBER.match(word)]
+    proper = [word for word in words if not (is_number(word) or _DECORATED_NUMBER.match(word))]
     return len(proper) > (len(words) + len(numbers)) / 2 and len(set(words)) >= len(np.unique(numbers))

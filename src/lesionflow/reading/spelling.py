@@ -14,6 +14,7 @@ MISSING = frozenset(
 FINDINGS = frozenset({"none", "-"})  # gaps among numbers, but among words they say that something is absent
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0+)?")
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 _NUMBER = re.compile(r"[-+\u2212]?((\d[\d.,\s]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 
 
@@ -34,7 +35,7 @@ def plain(value: str) -> str:
 
 
 def level_key(value: str) -> str:
-    return plain(fold(value))
+    return _FULL_STOP.sub("", plain(fold(value)))
 
 
 def is_blank(value: str) -> bool:
