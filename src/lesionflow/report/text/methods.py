@@ -154,19 +154,22 @@ def _one_set_intervals(results: Results) -> list[str]:
         f"Metrics were computed on {'all held-out predictions together' if results.pooled else 'the one test set'}.",
         f"Their {ONE_SET}",
     ]
-    if results.pooled and REFITTING_INFLATION > 1:
-        sentences.append(
-            f"To allow for the refitting of the model, variances were multiplied by {REFITTING_INFLATION:g}."
-        )
+    if not results.pooled:
+        return sentences
     if pairs := results.facts["pairs"]:
-        sentences.append(
-            "Pooled leave-one-out scores bias the AUC, so it was estimated by leave-pair-out cross-validation on "
-            f"{counted(pairs, 'pair')} of a positive and a negative, with a Wilson interval whose effective size comes "
-            "from a jackknife over patients; the pooled AUC is given beside it."
-        )
-    elif results.pooled:
-        sentences.append("The AUC pools the scores of different models, which tends to bias it downward.")
-    return sentences
+        sentences += [
+            "Leaving out one case tilts the training set against its class, which biases the pooled AUC downward. "
+            f"The AUC was therefore estimated by leave-pair-out cross-validation on {counted(pairs, 'pair')} of a "
+            "positive and a negative, with a Wilson interval whose effective size is from a jackknife over patients.",
+            "Every other interval was extended to cover that of the same cases when left out in a pair.",
+        ]
+    else:
+        sentences.append("Pooling leave-one-out results biases them downward, and the intervals do not allow for that.")
+    return [
+        *sentences,
+        "Because the cases are scored by models trained on each other, the variances behind these intervals and any "
+        f"comparisons were multiplied by {REFITTING_INFLATION:g}.",
+    ]
 
 
 def _tests(results: Results) -> list[str]:
