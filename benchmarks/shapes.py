@@ -73,7 +73,8 @@ def compare(cohort: Cohort) -> str:
     differ = np.mean(
         classifier_of(search).call(found.scores) != (expected > 0 if len(cohort.classes) == 2 else expected)
     )
-    return f"{ours / whole.size * 1e6:,.1f} | {theirs / whole.size * 1e6:,.0f} | {theirs / ours:.0f}x | {differ:.3%} | {found.capped.sum()}"
+    costs = " | ".join(f"{seconds / whole.size * 1e6:,.1f}" for seconds in (ours, theirs))
+    return f"{costs} | {theirs / ours:.0f}x | {differ:.3%} | {found.capped.sum()}"
 
 
 if __name__ == "__main__":

@@ -8,25 +8,26 @@ import pandas as pd
 from lesionflow.statistics import differences
 from lesionflow.statistics.differences import Difference, holm
 from lesionflow.statistics.estimates import REFITTING_INFLATION
-from lesionflow.statistics.metrics import OVERALL, pool
+from lesionflow.statistics.metrics import OVERALL, metrics_for, pool
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import Run, Study
 
 
-def difference(first: Run, second: Run, metric: str) -> Difference:
+def difference(first: Run, second: Run, name: str) -> Difference:
     study = first.study
-    if not study.pooled:
-        return differences.over_splits(OVERALL[metric], first.tests, second.tests, study.overlap)
-    if metric == "auc" and study.pairs:
+    metric = metrics_for(len(study.cohort.classes))[name]
+    if not study.pooled and len(study.outer) > 1:
+        return differences.over_splits(metric, first.tests, second.tests, study.overlap)
+    if name == "auc" and study.pairs:
         return differences.over_pairs(first.pair_tests, second.pair_tests, REFITTING_INFLATION)
-    tests = pool(first.tests), pool(second.tests)
-    return differences.on_one_set(OVERALL[metric], *tests, study.design.seed, REFITTING_INFLATION)
+    inflation = REFITTING_INFLATION if study.pooled else 1
+    return differences.on_one_set(metric, pool(first.tests), pool(second.tests), study.design.seed, inflation)
 
 
 def optimism(study: Study) -> Rows:
     """`tuned_once` minus `nested`."""
     for nested, tuned_once in zip(study.runs[::2], study.runs[1::2], strict=True):
-        for metric in OVERALL:
+        for metric in study.main_metrics:
             yield {"method": nested.results.name, "metric": metric} | difference(tuned_once, nested, metric)._asdict()
 
 

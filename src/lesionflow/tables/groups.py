@@ -7,7 +7,7 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.cohort import number_by_first_appearance
 from lesionflow.splitting.design import Split
-from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Metric, Tested
+from lesionflow.statistics.metrics import Tested
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import Run, Study
 
@@ -19,8 +19,12 @@ def subgroups(study: Study) -> Rows:
             for value in np.unique(values):
                 inside = values == value
                 key = run.key | {"column": column, "value": str(value), "cases": int(inside.sum())}
-                for name, metric in _main_metrics(study).items():
-                    yield key | {"metric": name} | run.estimate(metric, partial(_within, inside))._asdict()
+                for name, metric in study.main_metrics.items():
+                    yield (
+                        key
+                        | {"metric": study.metric_name(name)}
+                        | run.estimate(metric, partial(_within, inside))._asdict()
+                    )
 
 
 def patients(study: Study) -> Rows:
@@ -29,13 +33,13 @@ def patients(study: Study) -> Rows:
         return
     patient = number_by_first_appearance(study.cohort.patients)
     for run in study.runs:
-        for name, metric in _main_metrics(study).items():
+        for name, metric in study.main_metrics.items():
             by_level = {
                 "row": run.estimate(metric),
                 "patient": run.estimate(metric, partial(_by_patient, run, patient)),
             }
             for level, estimate in by_level.items():
-                yield run.key | {"level": level, "metric": name} | estimate._asdict()
+                yield run.key | {"level": level, "metric": study.metric_name(name)} | estimate._asdict()
 
 
 def _within(inside: Array, split: Split, tested: Tested) -> Tested:
@@ -55,9 +59,3 @@ def _by_patient(run: Run, patient: Array, split: Split, tested: Tested) -> Teste
     calls = (scores[:, 0] > (run.calibration(split).cutoff or 0)) * 1 if two_classes else scores.argmax(axis=1)
     merged = Tested(labels, scores, calls, tested.units[starts], tested.rows[starts], probabilities)
     return merged.take(two_classes | (labels == np.minimum.reduceat(tested.labels, starts)))
-
-
-def _main_metrics(study: Study) -> dict[str, Metric]:
-    names = ("sensitivity", "specificity") if len(study.cohort.classes) == 2 else ()
-    chosen = OVERALL | {name: TWO_CLASS[name] for name in names}
-    return {study.metric_name(name): metric for name, metric in chosen.items()}

@@ -16,7 +16,7 @@ from lesionflow.search.outcome import Outcome
 from lesionflow.search.selection import Pick
 from lesionflow.splitting.design import WHOLE, Design, Split
 from lesionflow.statistics.estimates import Estimate, left_out_singly, on_one_set, over_splits
-from lesionflow.statistics.metrics import Metric, Tested, pool
+from lesionflow.statistics.metrics import OVERALL, Metric, Tested, metrics_for, pool
 from lesionflow.statistics.pairs import as_in_pairs
 
 
@@ -77,6 +77,11 @@ class Study:
     def pooled(self) -> bool:
         """Whether a test set is too small for figures of its own."""
         return self.design.scheme == "leave_one_out"
+
+    @property
+    def main_metrics(self) -> dict[str, Metric]:
+        every = metrics_for(len(self.cohort.classes))
+        return {name: every[name] for name in (*OVERALL, "sensitivity", "specificity") if name in every}
 
     def metric_name(self, name: str) -> str:
         """Pooled leave-one-out scores give a biased AUC, which goes by its own name."""
