@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import logging
 import os
 import sys
 from pathlib import Path
@@ -33,6 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     # Not --configfile: Snakemake has its own words for bad YAML.
     os.environ.update(ONE_THREAD | {CONFIG_VARIABLE: str(arguments.config.absolute())})
     os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+    logging.raiseExceptions = False  # on a full disk, each line of the log would be a traceback
     gc.disable()  # until the study is planned
     try:
         from snakemake.cli import main
