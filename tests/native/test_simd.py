@@ -49,10 +49,26 @@ def test_subtract_rows_at_every_width_and_count():
     for vectors in range(1, 14):
         for count in range(9):
             matrix, out = random.normal(size=(9, vectors * LANES)), random.normal(size=vectors * LANES)
-            rows, weights = random.permutation(9)[:count], random.normal(size=count)
-            expected = out - weights @ matrix[rows]
+            rows, weights = random.permutation(9)[:count], random.normal(size=9)
+            expected = out - weights[rows] @ matrix[rows]
             subtract(out, matrix, rows, weights)
             np.testing.assert_allclose(out, expected, atol=1e-12)
+
+
+@njit
+def pick_and_list(x, positions, listed):
+    return simd.last_at_largest(load(x, 0), load(positions, 0)), simd.append_nonzero(listed, 1, load(x, 0), 100)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_finding_the_last_largest_and_listing_the_nonzero(dtype):
+    random = np.random.default_rng(0)
+    for _ in range(50):
+        x, positions = random.integers(-2, 9, LANES).astype(dtype), random.permutation(90)[:LANES].astype(dtype)
+        listed = np.zeros(1 + LANES, np.uint32)
+        found, count = pick_and_list(x, positions, listed)
+        assert found == (x.max(), positions[x == x.max()].max())
+        assert listed[:count].tolist() == [0, *(100 + np.flatnonzero(x))]
 
 
 def test_aligned_starts_on_a_cache_line():

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 from numba import njit
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -19,8 +20,8 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 
 def inner(function: F) -> F:
-    """Compile a function that only compiled code calls."""
-    return cast(F, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile a function that only compiled code calls. It is inlined: a call would copy every array of its tuples."""
+    return cast(F, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
 def entry(function: F) -> F:
@@ -45,7 +46,11 @@ class _StoredCode(NullCache):
             self.held.enter_context(lock(store.folder() / f"{self.name}.lock"))
         if (found := self._read(sig, target_context)) is not None:
             self.held.close()
-        return found
+            return found
+        # Our loops run for a handful of vectors, and unrolling them only adds branches. The setting is the process's.
+        llvm.set_option("", "-unroll-runtime=false")
+        self.held.callback(llvm.set_option, "", "-unroll-runtime=true")
+        return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         """A full disk costs the next process time, and no more."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import inner
-from lesionflow.native.simd import LANES, load, spread, store, total
+from lesionflow.native.simd import LANES, load, scalar, spread, store, total
 
 
 @inner
@@ -15,32 +15,35 @@ def clear(x: Array, width: int) -> None:
 
 @inner
 def subtract_rows(out: Array, matrix: Array, rows: Array, weights: Array, count: int, width: int) -> None:
-    """out[:width] -= weights[:count] @ matrix[rows[:count], :width], in the precision of `out`."""
-    t = np.int64(0)
-    while t + 3 * LANES < width:  # four vectors stay in registers while the rows stream past
-        a, b, c, d = load(out, t), load(out, t + LANES), load(out, t + 2 * LANES), load(out, t + 3 * LANES)
+    """out[:width] -= weights[r] @ matrix[r, :width] for r = rows[:count], in the precision of `out`."""
+    t, last = np.int64(0), (width - 1) // LANES * LANES
+    while (
+        t + LANES < last
+    ):  # four vectors stay in registers while the rows stream past; the fourth may repeat the third
+        u, v, w = t + LANES, t + 2 * LANES, min(t + 3 * LANES, last)
+        a, b, c, d = load(out, t), load(out, u), load(out, v), load(out, w)
         for p in range(count):
-            row, weight = rows[p], spread(out, weights[p])
-            a -= weight * load(matrix, (row, t))
-            b -= weight * load(matrix, (row, t + LANES))
-            c -= weight * load(matrix, (row, t + 2 * LANES))
-            d -= weight * load(matrix, (row, t + 3 * LANES))
+            row = rows[p]
+            weight = spread(out, weights[row])
+            a, b = a - weight * load(matrix, (row, t)), b - weight * load(matrix, (row, u))
+            c, d = c - weight * load(matrix, (row, v)), d - weight * load(matrix, (row, w))
         store(out, t, a)
-        store(out, t + LANES, b)
-        store(out, t + 2 * LANES, c)
-        store(out, t + 3 * LANES, d)
+        store(out, u, b)
+        store(out, v, c)
+        store(out, w, d)
         t += 4 * LANES
-    while t < width:  # four sums, so that no addition waits for the one before
-        a, b, c, d = load(out, t), spread(out, 0), spread(out, 0), spread(out, 0)
-        for p in range(0, count - 3, 4):
-            a -= spread(out, weights[p]) * load(matrix, (rows[p], t))
-            b -= spread(out, weights[p + 1]) * load(matrix, (rows[p + 1], t))
-            c -= spread(out, weights[p + 2]) * load(matrix, (rows[p + 2], t))
-            d -= spread(out, weights[p + 3]) * load(matrix, (rows[p + 3], t))
-        for p in range(count - count % 4, count):
-            a -= spread(out, weights[p]) * load(matrix, (rows[p], t))
-        store(out, t, (a + b) + (c + d))
-        t += LANES
+    if t <= last:  # one or two vectors are left: two rows at a time, so that no addition waits for the one before
+        a, b, c, d = load(out, t), load(out, last), spread(out, 0), spread(out, 0)
+        for p in range(0, count, 2):
+            row, other = rows[p], rows[min(p + 1, count - 1)]
+            weight, second = (
+                spread(out, weights[row]),
+                spread(out, weights[other] if p + 1 < count else scalar(weights, 0)),
+            )
+            a, b = a - weight * load(matrix, (row, t)), b - weight * load(matrix, (row, last))
+            c, d = c - second * load(matrix, (other, t)), d - second * load(matrix, (other, last))
+        store(out, t, a + c)
+        store(out, last, b + d)
 
 
 @inner

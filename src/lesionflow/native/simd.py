@@ -20,6 +20,7 @@ from lesionflow.arrays import Array
 
 LANES = 16
 CACHE_LINE = 64
+_FIRST = ir.IntType(32)(0)
 Emit = Callable[..., Any]
 
 
@@ -57,7 +58,7 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, vector: Vector
         return value
     if isinstance(source, Vector):
         return (builder.fpext if vector.dtype == types.float64 else builder.fptrunc)(value, target)
-    first = builder.insert_element(target(None), context.cast(builder, value, source, vector.dtype), ir.IntType(32)(0))
+    first = builder.insert_element(target(None), context.cast(builder, value, source, vector.dtype), _FIRST)
     return builder.shuffle_vector(first, first, _integers([0] * LANES))
 
 
@@ -110,18 +111,25 @@ def _lanewise(emit: Emit) -> Emit:
     return function
 
 
+def _across(builder: Any, emit: Emit, value: Any) -> Any:
+    """The lanes combined, in every lane."""
+    for half in (8, 4, 2, 1):
+        value = emit(builder, value, builder.shuffle_vector(value, value, _integers(i ^ half for i in range(LANES))))
+    return value
+
+
 def _reduction(emit: Emit) -> Emit:
     @_builtin
     def function(_: Any, x: Any) -> Any:
-        def code(c: Any, b: Any, s: Any, a: Any) -> Any:
-            value = a[0]
-            for half in (8, 4, 2, 1):
-                value = emit(b, value, b.shuffle_vector(value, value, _integers(i ^ half for i in range(LANES))))
-            return b.extract_element(value, ir.IntType(32)(0))
-
-        return x.dtype(x), code
+        return x.dtype(x), lambda c, b, s, a: b.extract_element(_across(b, emit, a[0]), _FIRST)
 
     return function
+
+
+def _call(builder: Any, name: str, *arguments: Any) -> Any:
+    """One of LLVM's own functions that returns the type of its first argument."""
+    kind = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 def _define_operator(name: str, instruction: str) -> None:
@@ -181,8 +189,36 @@ def exp2(_: Any, x: Any) -> Any:
 
 @_builtin
 def sqrt(_: Any, x: Any) -> Any:
-    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
-        kind = ir.FunctionType(a[0].type, [a[0].type])
-        return b.call(cgutils.get_or_insert_function(b.module, kind, f"llvm.sqrt.v{LANES}f{x.dtype.bitwidth}"), a)
+    return x(x), lambda c, b, s, a: _call(b, f"llvm.sqrt.v{LANES}f{x.dtype.bitwidth}", *a)
 
-    return x(x), code
+
+@_builtin
+def last_at_largest(_: Any, x: Any, positions: Any) -> Any:
+    """The largest of x, and the greatest of the `positions` (whole numbers) in the lanes that have it."""
+    result = types.Tuple((x.dtype, types.uint32))
+
+    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+        top, whole = _across(b, _max, a[0]), b.fptosi(a[1], _integers([0] * LANES).type)
+        equal = b.fcmp_unordered(">=", a[0], top)
+        lanes = b.bitcast(equal, ir.IntType(LANES))
+        found = cgutils.alloca_once_value(b, b.extract_element(whole, b.cttz(lanes, cgutils.true_bit)))
+        with cgutils.if_unlikely(b, cgutils.is_not_null(b, b.and_(lanes, b.sub(lanes, lanes.type(1))))):  # a tie
+            last = _across(b, _max, b.select(equal, a[1], a[1].type(None)))
+            b.store(b.fptosi(b.extract_element(last, _FIRST), _FIRST.type), found)
+        return c.make_tuple(b, result, [b.extract_element(top, _FIRST), b.load(found)])
+
+    return result(x, positions), code
+
+
+@_builtin
+def append_nonzero(_: Any, array: Any, count: Any, x: Any, start: Any) -> Any:
+    """Write start + lane, for each lane of x that is not 0, to array[count:] (uint32). Returns the new count."""
+
+    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+        wanted, lanes = b.fcmp_unordered("!=", a[2], a[2].type(None)), _integers(range(LANES))
+        numbers = b.add(lanes, _convert(c, b, a[3], start, Vector(types.uint32)))
+        packed = _call(b, f"llvm.experimental.vector.compress.v{LANES}i32", numbers, wanted, numbers)
+        b.store(packed, _pointer(c, b, s, a), align=4)
+        return b.add(a[1], b.zext(b.ctpop(b.bitcast(wanted, ir.IntType(LANES))), a[1].type))
+
+    return types.int64(array, types.int64, x, start), code

@@ -10,9 +10,11 @@ from lesionflow.native.rows import clear, subtract_rows
 from lesionflow.native.simd import (
     LANES,
     aligned,
+    append_nonzero,
     if_less,
     largest,
     load,
+    maximum,
     minimum,
     padded,
     smallest,
@@ -20,7 +22,7 @@ from lesionflow.native.simd import (
     store,
     total,
 )
-from lesionflow.solver.problem import Problem, is_free
+from lesionflow.solver.problem import Problem, free_lanes, is_free
 
 LARGEST_FACE = 2048  # bounds the inverse's memory; SMO alone handles larger faces
 
@@ -32,7 +34,7 @@ class Face(NamedTuple):
     ridge: Array  # one entry: keeps the system positive in spite of rounding in K. The problem is not changed by it.
     inverse: Array  # of [[0, 1'], [1, K[members, members] + ridge]]
     member: Array
-    inside: Array  # by variable
+    inside: Array  # by variable: 1 or 0
     slots: Array  # 0, 1, 2 ...
     position: Array  # the same, as floats
     pivot: Array
@@ -49,7 +51,7 @@ def new_face(n: int) -> Face:
     inverse = aligned((capacity, width + 8), float)  # rows an odd number of cache lines long do not collide
     position, pivot, right_side, step, beta, low, high = aligned((7, width), float)
     position[:] = slots = np.arange(width, dtype=np.uint32)
-    member, inside = np.zeros(width, np.uint32), np.zeros(n, bool)
+    member, inside = np.zeros(width, np.uint32), aligned((padded(n),), np.float32)
     return Face(
         np.ones(1, int), np.zeros(1), inverse, member, inside, slots, position, pivot, right_side, step, beta, low, high
     )
@@ -58,7 +60,7 @@ def new_face(n: int) -> Face:
 @inner
 def forget(face: Face, ridge: float) -> None:
     for p in range(1, face.size[0]):
-        face.inside[face.member[p]] = False
+        face.inside[face.member[p]] = 0
     for t in range(0, len(face.beta), LANES):
         store(face.right_side, t, 0)
         store(face.beta, t, 0)
@@ -70,13 +72,16 @@ def forget(face: Face, ridge: float) -> None:
 @inner
 def newton_cost(problem: Problem, face: Face) -> float:
     """Roughly, in SMO steps. It is counted and never timed, so that results repeat."""
-    free = changes = 0
-    for i in range(problem.n):
-        free += is_free(problem, i)
-        changes += is_free(problem, i) != face.inside[i]
+    frees = entering = spread(problem.beta, 0)
+    for t in range(0, problem.n, LANES):
+        lanes = free_lanes(problem, t)
+        frees, entering = frees + lanes, entering + maximum(lanes - load(face.inside, t), 0)
+    free = total(frees)
+    changes = 2 * total(entering) + face.size[0] - 1 - free
     if not 1 < free <= LARGEST_FACE:
         return np.inf
-    return (changes + 1) * (1 + free * free / (9.5 * (problem.n + 100)))
+    head_start = 10 * (face.size[0] > 1)  # a kernel that needed Newton once will need it again
+    return float((changes + 1) * (1 + free * free / (9.5 * (problem.n + 100))) - head_start)
 
 
 @inner
@@ -85,13 +90,14 @@ def propose_newton(problem: Problem, face: Face) -> None:
     for slot in range(face.size[0] - 1, 0, -1):
         if not is_free(problem, face.member[slot]):
             _leave(face, slot)
-    excess = 0.0
-    for i in range(problem.n):
-        problem.proposal[i] = problem.beta[i]
-        excess += problem.beta[i]
-        if is_free(problem, i) & (not face.inside[i]):
-            _enter(face, problem.kernel, i)
-    face.right_side[0] = excess  # the step also undoes rounding in sum(beta)
+    excess, entering = spread(face.beta, 0), 0
+    for t in range(0, problem.n, LANES):
+        store(problem.proposal, t, load(problem.beta, t))
+        excess += load(problem.beta, t)
+        entering = append_nonzero(problem.listed, entering, free_lanes(problem, t) - load(face.inside, t), t)
+    for p in range(entering):
+        _enter(face, problem.kernel, problem.listed[p])
+    face.right_side[0] = total(excess)  # the step also undoes rounding in sum(beta)
     for p in range(1, face.size[0]):
         i = face.member[p]
         face.right_side[p], face.beta[p] = -problem.residual[i], problem.beta[i]
@@ -161,7 +167,7 @@ def _add_outer(face: Face, scale: float, size: int) -> None:
 @inner
 def _enter(face: Face, kernel: Array, i: int) -> None:
     size, own = face.size[0], kernel[i, i] + face.ridge[0]
-    face.member[size], face.inside[i], face.size[0] = i, True, size + 1
+    face.member[size], face.inside[i], face.size[0] = i, 1, size + 1
     clear(face.pivot, size + 1)
     clear(face.inverse[size], size + 1)
     if size == 1:
@@ -189,7 +195,7 @@ def _leave(face: Face, slot: int) -> None:
     for t in range(0, last + 1, LANES):
         store(face.pivot, t, load(face.inverse, (slot, t)))
     _add_outer(face, -1 / face.pivot[slot], last + 1)
-    face.inside[face.member[slot]], face.member[slot], face.size[0] = False, face.member[last], last
+    face.inside[face.member[slot]], face.member[slot], face.size[0] = 0, face.member[last], last
     for t in range(0, last + 1, LANES):
         store(face.inverse, (slot, t), load(face.inverse, (last, t)))
     for p in range(last):

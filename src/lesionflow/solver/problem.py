@@ -1,6 +1,6 @@
 """The state of one fit, in one precision, and what can be read off it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from lesionflow.native.rows import subtract_rows
 from lesionflow.native.simd import (
     LANES,
     aligned,
+    append_nonzero,
     if_less,
     largest,
     load,
@@ -42,8 +43,7 @@ class Problem(NamedTuple):
     proposal: Array  # a point that `move` may go to
     direction: Array
     change: Array  # of the residual along `direction`
-    nonzero_values: Array
-    nonzero_rows: Array
+    listed: Array  # of rows, for whoever needs a list
     exact: Array  # always float64
     test_kernel: Array  # (n, padded test rows)
     test_sums: Array
@@ -52,12 +52,12 @@ class Problem(NamedTuple):
 def new_problem(n: int, test_rows: int, dtype: type[np.floating]) -> Problem:
     width = padded(n)
     vectors = ["diagonal", "sign", "low", "high", "beta", "residual", "position"]
-    vectors += ["proposal", "direction", "change", "nonzero_values"]
+    vectors += ["proposal", "direction", "change"]
     problem = Problem(
         n=n,
         epsilon=float(np.finfo(dtype).eps) / 2,
         kernel=aligned((n, width), dtype),
-        nonzero_rows=aligned((width,), np.uint32),
+        listed=aligned((width,), np.uint32),
         exact=aligned((width,), np.float64),
         test_kernel=aligned((n, padded(test_rows)), dtype),
         test_sums=aligned((padded(test_rows),), dtype),
@@ -78,12 +78,11 @@ def set_rows(problem: Problem, signed_weights: Array) -> None:
 @inner
 def subtract_product(out: Array, matrix: Array, problem: Problem, x: Array) -> int:
     """out -= x @ matrix. Returns the number of non-zero entries of x, which is what it costs."""
-    count = np.uint64(0)
-    for i in range(problem.n):
-        problem.nonzero_rows[count], problem.nonzero_values[count] = i, x[i]
-        count += np.uint64(x[i] != 0)
-    subtract_rows(out, matrix, problem.nonzero_rows, problem.nonzero_values, int(np.int64(count)), len(out))
-    return int(np.int64(count))
+    count = 0
+    for t in range(0, problem.n, LANES):
+        count = append_nonzero(problem.listed, count, load(x, t), t)
+    subtract_rows(out, matrix, problem.listed, x, count, len(out))
+    return count
 
 
 @inner
@@ -99,6 +98,13 @@ def recompute_residual(problem: Problem, C: float) -> None:
 @inner
 def is_free(problem: Problem, i: int) -> bool:
     return bool((problem.low[i] < problem.beta[i]) & (problem.beta[i] < problem.high[i]))
+
+
+@inner
+def free_lanes(problem: Problem, t: int) -> Any:
+    """1 for each variable from t on that is off its bounds, else 0."""
+    beta = load(problem.beta, t)
+    return if_less(load(problem.low, t), beta, if_less(beta, load(problem.high, t), 1, 0), 0)
 
 
 @inner

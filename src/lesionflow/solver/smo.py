@@ -3,7 +3,18 @@
 import numpy as np
 
 from lesionflow.native.jit import inner
-from lesionflow.native.simd import LANES, if_less, largest, load, maximum, minimum, scalar, smallest, spread, store
+from lesionflow.native.simd import (
+    LANES,
+    if_less,
+    last_at_largest,
+    load,
+    maximum,
+    minimum,
+    scalar,
+    smallest,
+    spread,
+    store,
+)
 from lesionflow.solver.problem import HUGE, Problem
 
 LEAST_CURVATURE = 1e-12  # LIBSVM's stand-in where the kernel is flat or indefinite
@@ -25,18 +36,18 @@ def smo(problem: Problem, tolerance: float, budget: int) -> tuple[int, bool, flo
             rising = if_less(load(beta, t), load(high, t), updated, -HUGE)
             at, top = if_less(rising, top, at, load(problem.position, t)), maximum(top, rising)
             bottom = minimum(bottom, if_less(load(low, t), load(beta, t), updated, HUGE))
-        highest = largest(top)
+        highest, i = last_at_largest(top, at)
         gap = highest - smallest(bottom)
         if gap < tolerance or steps == budget:
             return steps, gap < tolerance, highest - gap / scalar(beta, 2)
-        i, top = np.uint32(largest(if_less(top, highest, 0, at))), spread(beta, 0)
+        top = spread(beta, 0)
         own = problem.diagonal[i]
         for t in range(0, problem.n, LANES):
             slope = if_less(load(low, t), load(beta, t), maximum(highest - load(residual, t), 0), 0)
             curvature = own + load(problem.diagonal, t) - 2 * load(kernel, (i, t))
             gain = slope * slope / maximum(curvature, LEAST_CURVATURE)
             at, top = if_less(gain, top, at, load(problem.position, t)), maximum(top, gain)
-        j = np.uint32(largest(if_less(top, largest(top), 0, at)))
+        _, j = last_at_largest(top, at)
         bend = max(own + problem.diagonal[j] - scalar(beta, 2) * kernel[i, j], scalar(beta, LEAST_CURVATURE))
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
         step = min((highest - residual[j]) / bend, room_i, room_j)
