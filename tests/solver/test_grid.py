@@ -25,11 +25,17 @@ def assert_optimal(kernel, positive, weights, Cs, duals):
         assert (alpha >= 0).all()
         assert (alpha <= bound * (1 + 1e-6)).all()
         assert abs(alpha @ sign) <= 2e-5 * alpha.sum()
-        residual, below, above = sign - kernel @ signed, alpha < bound * (1 - 1e-6), alpha > 0
-        highest = residual[np.where(positive, below, above)].max(initial=-np.inf)
-        lowest = residual[np.where(positive, above, below)].min(initial=np.inf)
+        residual = sign - kernel @ signed
+        highest, lowest = extremes(residual, positive, alpha < bound * (1 - 1e-6), alpha > 0)
         assert highest - lowest < 1e-3
+        # An alpha that rounding left just under C is no free support vector, and does not pin the intercept.
+        highest, lowest = extremes(residual, positive, alpha < bound * (1 - 1e-4), alpha > 0)
         assert min(highest, lowest) - 1e-3 <= intercept <= max(highest, lowest) + 1e-3
+
+
+def extremes(residual, positive, below, above):
+    can_rise, can_fall = np.where(positive, below, above), np.where(positive, above, below)
+    return residual[can_rise].max(initial=-np.inf), residual[can_fall].min(initial=np.inf)
 
 
 @st.composite

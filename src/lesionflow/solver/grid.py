@@ -60,7 +60,7 @@ def solve_grid(
         raise ValueError("needs finite values")
     cells, kind = (len(points), len(Cs)), KERNELS[kernel]
     found = Rungs(np.empty((*cells, len(test))), np.empty(cells, bool), np.empty((*cells, (n + 1) * keep_duals)))
-    ladder = Ladder(Cs, cap or max(200_000, 200 * n), kind != SIGMOID)
+    ladder = Ladder(Cs, cap or max(1_000_000, 200 * n), kind != SIGMOID)
     rows = Rows(train, test, np.where(positive, 1.0, -1.0) * (1 if weights is None else weights))
     shape = n, padded(len(test)), padded(train.shape[1])
     spaces = _kept_workspaces(*shape, threading.get_ident()) if n * sum(shape) < LARGEST_KEPT else _workspaces(*shape)

@@ -6,15 +6,17 @@ from typing import NamedTuple
 from lesionflow.arrays import Array
 from lesionflow.native.jit import inner
 from lesionflow.native.rows import clear
-from lesionflow.native.simd import LANES, load, scalar, spread, store, total
+from lesionflow.native.simd import LANES, load, maximum, scalar, spread, store, total
 from lesionflow.solver.gradient import move, propose_gradient
 from lesionflow.solver.newton import Face, forget, newton_cost, propose_newton
-from lesionflow.solver.problem import Problem, intercept, recompute_residual, subtract_product
+from lesionflow.solver.problem import Problem, intercept, is_single, recompute_residual, subtract_product
 from lesionflow.solver.smo import smo
 
 TOLERANCE = 1e-3  # LIBSVM's, on the optimality gap
 ROUNDING_SHARE = 0.7  # of the tolerance: where rounding in the kernel could take more, float32 gives up
 DRIFT_SHARE = 0.05  # left for the running residual's rounding, at the small Cs where it is trusted
+IMBALANCE = 2e-5  # of sum(beta), as a share of one class's sum
+RIDGE, LEAST_RIDGE = 1e-6, 1e-7  # of the diagonal: with less, updates of the inverse lose their accuracy
 SOLVED, CAPPED, TOO_COARSE = range(3)
 
 
@@ -35,13 +37,13 @@ class Ladder(NamedTuple):
 @inner
 def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs) -> int:
     """Solve from Cs[first] up, starting at problem.beta. Returns the first C that this precision could not finish."""
-    scale = 1e-300 if ladder.convex else 1.0
+    scale = 1e-300 if ladder.convex else 2.0  # of the kernel; the sigmoid spans -1 to 1
     for i in range(problem.n):
         problem.diagonal[i] = problem.kernel[i, i]
         scale = max(scale, problem.diagonal[i])
     for c in range(first, len(ladder.Cs)):
         C = ladder.Cs[c]
-        ridge = scale * max(1e-6 if problem.epsilon > 1e-10 or C * scale < 1e4 else 1e-2 / (C * scale), 1e-11)
+        ridge = scale * RIDGE if is_single(problem) else max(min(scale * RIDGE, 1e-2 / C), scale * LEAST_RIDGE)
         if c == first or ridge != face.ridge[0]:
             forget(face, ridge)
         if not ladder.convex:
@@ -53,7 +55,7 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
             for t in range(0, problem.n, LANES):
                 store(problem.residual, t, load(problem.residual, t) + load(problem.sign, t) * shift)
         outcome = _solve(problem, face, ladder, C, scale)
-        if outcome != SOLVED and problem.epsilon > 1e-10:
+        if outcome != SOLVED and is_single(problem):
             return c
         level, any_at_C = intercept(problem)
         _record(problem, C, level, found, c)
@@ -65,12 +67,15 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
 
 
 @inner
-def _rounding(problem: Problem, C: float, scale: float) -> float:
-    """How far rounding in the kernel and in beta may shift the gap, as a share of the tolerance."""
-    squares = spread(problem.beta, 0)
+def _rounding(problem: Problem, C: float, scale: float, level: float) -> float:
+    """How far rounding in the kernel, beta and the residual may shift the gap, as a share of the tolerance."""
+    squares = excess = size = spread(problem.beta, 0)
     for t in range(0, problem.n, LANES):
-        squares += load(problem.beta, t) * load(problem.beta, t)
-    return 3 * problem.epsilon * scale * C * math.sqrt(total(squares)) / TOLERANCE
+        beta = load(problem.beta, t)
+        squares, excess, size = squares + beta * beta, excess + beta, size + maximum(beta, 0)
+    if abs(total(excess)) > IMBALANCE * total(size):  # beta has shrunk, and its old rounding errors have not
+        return math.inf
+    return problem.epsilon * C * (3 * scale * math.sqrt(total(squares)) + 2 * abs(level)) / TOLERANCE
 
 
 @inner
@@ -85,7 +90,7 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float)
         steps, converged, level = smo(problem, tolerance, budget)
         spent, waited, budget = spent + max(steps, 1), waited + steps, 0
         if converged:
-            rounding = _rounding(problem, C, scale)
+            rounding = _rounding(problem, C, scale, level)
             if trusted or (rechecked and steps == 0):
                 return SOLVED
             if rounding > ROUNDING_SHARE:
@@ -98,14 +103,14 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float)
             moved, length = move(problem, propose_gradient(problem, length, level))
             gradient_steps = gradient_steps - 1 if moved >= 20 else 0
             continue
-        if waited >= 1024 and _rounding(problem, C, scale) > ROUNDING_SHARE:
+        if waited >= 1024 and _rounding(problem, C, scale, level) > ROUNDING_SHARE:
             return TOO_COARSE
         if ladder.convex and waited >= newton_cost(problem, face):
             propose_newton(problem, face)
             waited = 0
             if move(problem, level)[0] == 0:
                 forget(face, face.ridge[0])
-            if _rounding(problem, C, scale) > ROUNDING_SHARE:
+            if _rounding(problem, C, scale, level) > ROUNDING_SHARE:
                 return TOO_COARSE
         budget = 8 + waited // 4
     return CAPPED

@@ -96,6 +96,12 @@ def recompute_residual(problem: Problem, C: float) -> None:
 
 
 @inner
+def is_single(problem: Problem) -> bool:
+    """Whether it is in float32."""
+    return problem.epsilon > 1e-10
+
+
+@inner
 def is_free(problem: Problem, i: int) -> bool:
     return bool((problem.low[i] < problem.beta[i]) & (problem.beta[i] < problem.high[i]))
 
