@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .uv/bin/uv
 
-.PHONY: setup run test test-cluster test-install lint lock
+.PHONY: setup run test test-cluster test-install lint lock schema
 
 setup: .venv/.ready
 
@@ -24,6 +24,11 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# After changing the config models.
+schema: setup
+	$(BIN)/python -m lesionflow.config.schema > config/schema.json
 
 # After changing the dependencies in pyproject.toml.
 lock: $(UV)

@@ -3,7 +3,7 @@
     python benchmarks/error_rates.py intervals
     python benchmarks/error_rates.py permutations
 
-Cohorts have two equal classes and eight Gaussian features, three of them shifted. The truth is the mean score of the
+Cohorts have two classes and eight Gaussian features, three of them shifted. The truth is the mean score of the
 same nested procedure over 400 fresh training sets of the scheme's size, each tested on 2,000 fresh cases.
 """
 
@@ -26,33 +26,33 @@ from lesionflow.tables.in_memory import run_study
 from lesionflow.tables.performance import estimates
 
 METHOD = MethodConfig(preset="pca_svm", k=[2, 8], C=[0.25, 4], gamma=[0.02, 0.2]).resolve()
-SHIFTS = {"none": 0.0, "moderate": 0.7, "strong": 1.4}
+SIGNALS = {"none": (0.0, 2), "moderate": (0.7, 2), "strong, 1 in 6 positive": (1.4, 6)}  # shift; cases a positive
 SCHEMES = {  # and the share of the cohort that each trains on
     "holdout": (Design("holdout", inner_folds=3), 0.7),
     "kfold": (Design("kfold", repeats=10, inner_folds=3), 0.9),
-    "leave_one_out": (Design("leave_one_out", pairs=200, inner_folds=3), 0.98),
+    "leave_one_out": (Design("leave_one_out", pairs=100, inner_folds=3), 0.98),
 }
 METRICS = metrics_for(2)
 
 
-def simulate(cases: int, shift: float, seed: list[int]) -> Cohort:
-    labels = np.arange(cases) % 2
+def simulate(cases: int, signal: tuple[float, int], seed: list[int]) -> Cohort:
+    shift, labels = signal[0], (np.arange(cases) % signal[1] == 0) * 1
     features = np.random.default_rng(seed).normal(size=(cases, 8)) + shift * labels[:, None] * (np.arange(8) < 3)
     ids = list(map(str, range(cases)))
     return Cohort(features, list("abcdefgh"), labels, ["0", "1"], ids, np.arange(cases))
 
 
-def fresh_scores(training: int, shift: float, seed: int) -> list[float]:
-    cohort, folds = simulate(training + 2000, shift, [1, seed]), np.full(training + 2000, TEST)
-    folds[:training] = whole_split(Design(seed=seed, inner_folds=3), simulate(training, 0, [0])).folds
+def fresh_scores(training: int, signal: tuple[float, int], seed: int) -> list[float]:
+    cohort, folds = simulate(training + 2000, signal, [1, seed]), np.full(training + 2000, TEST)
+    folds[:training] = whole_split(Design(seed=seed, inner_folds=3), simulate(training, signal, [0])).folds
     tuned, rows = tune(METHOD, cohort, Split("0", folds)), np.arange(training, len(folds))
     outcome = tuned.resampler.outcome(tuned.picks)
     tested = Tested(cohort.labels[rows], outcome.scores[rows], outcome.calls[rows], rows, rows, outcome.scores[rows])
     return [metric.value(tested) for metric in METRICS.values()]
 
 
-def intervals(cases: int, shift: float, design: Design, seed: int) -> list[tuple[float, float]]:
-    found = estimates(run_study(simulate(cases, shift, [0, seed]), design, {"svm": METHOD}).runs[0])
+def intervals(cases: int, signal: tuple[float, int], design: Design, seed: int) -> list[tuple[float, float]]:
+    found = estimates(run_study(simulate(cases, signal, [0, seed]), design, {"svm": METHOD}).runs[0])
     return [(found[name].ci_low, found[name].ci_high) for name in METRICS]
 
 
@@ -60,19 +60,19 @@ def coverage_lines(pool: ProcessPoolExecutor, cohorts: int) -> Iterator[str]:
     yield f"| scheme | cases | signal | true AUC | {' | '.join(METRICS)} |"
     for scheme, (design, share) in SCHEMES.items():
         for cases in 60, 200:
-            for signal, shift in SHIFTS.items():
+            for name, signal in SIGNALS.items():
                 truth = np.nanmean(
-                    list(pool.map(partial(fresh_scores, 2 * round(cases * share / 2), shift), range(400))), 0
+                    list(pool.map(partial(fresh_scores, 2 * round(cases * share / 2), signal), range(400))), 0
                 )
                 low, high = np.transpose(
-                    list(pool.map(partial(intervals, cases, shift, design), range(cohorts))), (2, 0, 1)
+                    list(pool.map(partial(intervals, cases, signal, design), range(cohorts))), (2, 0, 1)
                 )
                 covered = " | ".join(f"{rate:.1%}" for rate in np.mean((low <= truth) & (truth <= high), axis=0))
-                yield f"| {scheme} | {cases} | {signal} | {truth[list(METRICS).index('auc')]:.2f} | {covered} |"
+                yield f"| {scheme} | {cases} | {name} | {truth[list(METRICS).index('auc')]:.2f} | {covered} |"
 
 
 def null_p(cases: int, seed: int) -> float:
-    cohort, design = simulate(cases, 0, [2, seed]), Design(seed=seed, repeats=3, inner_folds=3)
+    cohort, design = simulate(cases, SIGNALS["none"], [2, seed]), Design(seed=seed, repeats=3, inner_folds=3)
     observed, *null = (nested_auc(METHOD, cohort, design, shuffle).auc for shuffle in range(20))
     return permutation_p(observed, np.array(null))
 

@@ -7,13 +7,14 @@ sample of the study's own inner folds, each over the whole grid, and scaled to t
 """
 
 import argparse
+import csv
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,6 +43,7 @@ class Cost(NamedTuple):
     wall: float
     peak_mb: float
     record: dict[str, Any]
+    metrics: Sequence[dict[str, str]] = ()
 
 
 def whole_command(config: Path, cores: int) -> Cost:
@@ -53,8 +55,10 @@ def whole_command(config: Path, cores: int) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit("The study failed. Run it with `lesionflow run` to see why.")
-        record = json.loads(Path(folder, "results", config.stem, "run.json").read_bytes())
-        return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024, record)
+        wall, results = time.perf_counter() - start, Path(folder, "results", config.stem)
+        metrics = list(csv.DictReader((results / "metrics.csv").read_text().splitlines()))
+        record = json.loads((results / "run.json").read_bytes())
+        return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, record, metrics)
 
 
 def timed(function: Callable[[], Any]) -> tuple[Any, float]:
@@ -116,7 +120,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=100)
     parser.add_argument("--folds", type=int, default=10, help="folds to time the careful loop on")
     parser.add_argument("--gridsearch-folds", type=int, default=1)
-    parser.add_argument("--cores", type=int, nargs="+", default=[2, 1], help="ratios are against the first")
+    parser.add_argument("--cores", type=int, nargs="+", default=[1, 2], help="ratios are against the first")
     options = parser.parse_args()
     path = options.data if options.data.startswith("example:") else str(Path(options.data).resolve())
     compile_everything()

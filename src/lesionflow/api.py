@@ -22,8 +22,12 @@ class LoadedModel:
         """
         if isinstance(data, pd.DataFrame):
             with tempfile.TemporaryDirectory() as folder:  # so that the one reader matches and encodes its columns
-                data.rename(columns=str).to_parquet(path := Path(folder, "table.parquet"), index=False)
-                return self.predict(path, **{"layout": "rows"} | keys).set_axis(data.index)
+                table = data.astype(
+                    dict.fromkeys(data.select_dtypes("float32"), float)
+                )  # written with all their digits
+                table.to_csv(path := Path(folder, "table.csv"), index=False, na_rep="NA")
+                dialect = {"layout": "rows", "encoding": "utf-8", "separator": ",", "decimal": ".", "header_row": 1}
+                return self.predict(path, **dialect | keys).set_axis(data.index)
         cases = predicting.read_new_cases(self.saved, data, **keys)
         predictions = predicting.predict(self.saved, cases)
         table = pd.DataFrame(predictions.columns)

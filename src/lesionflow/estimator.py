@@ -1,11 +1,13 @@
 """The workflow's tuned classifiers as a scikit-learn estimator."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
@@ -60,7 +62,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
         inner_folds: int = 10,
         operating_point: Any = "classifier",
         probability: bool = False,
-        random_state: int = 0,
+        random_state: Any = 0,
     ) -> None:
         for name, value in dict(locals()).items():
             if name != "self":
@@ -80,7 +82,9 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
         units = number_by_first_appearance(ids if groups is None else groups)
         cohort = Cohort(features, names, labels, [str(name) for name in self.classes_], ids, units)
         method = bind(config.name, config.resolve(), names, varies(features))
-        split = whole_split(Design(seed=self.random_state, inner_folds=evaluation.inner_folds), cohort)
+        state = self.random_state
+        seed = int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31))
+        split = whole_split(Design(seed=seed, inner_folds=evaluation.inner_folds), cohort)
         with _THREADS.limit(limits=1, user_api="blas"):
             tuned = tune(method, cohort, split)
             self.predictor_ = keep_predictor(tuned.resampler, tuned.picks)

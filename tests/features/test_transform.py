@@ -6,6 +6,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from lesionflow.config.methods import MethodConfig
+from lesionflow.features.binding import bind
 from lesionflow.features.rankings import RANKINGS
 from lesionflow.features.transform import fit_transform
 from lesionflow.recipe import View
@@ -78,3 +80,8 @@ def test_named_features_bypass_the_ranking():
     transform = fit(cohort, "anova", 2, features=("f1*",), always=("f3",))
     assert (transform.bypassed, transform.columns[0]) == (1, 3)
     assert set(transform.columns[1:]) < {1, 10, 11}
+
+
+def test_columns_that_are_constant_as_read_do_not_crowd_out_the_last_ones():
+    method = MethodConfig(preset="logistic").resolve()
+    assert bind("", method, list("abcd"), np.array([False, False, True, True])).searches[0].k == (4,)

@@ -111,9 +111,40 @@ def test_an_external_cohort_shares_no_row_and_no_patient(project):
     with pytest.raises(InputError, match=r"'other'.*'L000'.*separate_patient_ids"):
         project.set(external=["other.csv"]).plan()
     assert project.set(external=[{"path": "other.csv", "separate_patient_ids": True}]).plan().jobs
-    pd.concat([other, project.table[7:8].assign(lesion="new")]).to_csv("other.csv", index=False, float_format="%.8g")
+    pd.concat([other, project.table[7:8].assign(lesion="new")]).to_csv("other.csv", index=False, float_format="%.2f")
     with pytest.raises(InputError, match="new = L007"):
         project.plan()
+
+
+def test_strangers_may_share_a_few_clinical_features(project):
+    random = np.random.default_rng(0)
+    clinical = simulated_table(120, 0).assign(age=random.integers(40, 70, 120), sex=random.choice(["F", "M"], 120))
+    clinical[:60].to_csv("data.csv", index=False)
+    clinical[60:].to_csv("other.csv", index=False)
+    assert any("not checked for copies" in note for note in project.set(external=["other.csv"]).plan().notes)
+
+
+def test_a_model_from_a_folder_of_spectra_takes_one_file_or_a_table(project):
+    table, axis = simulated_table(20, 30), np.arange(400, 430)
+    Path("spectra").mkdir()
+    for _, case in table.iterrows():
+        np.savetxt(
+            f"spectra/{case['diagnosis']}_{case['lesion']}.txt", np.column_stack([axis, case[:30]]).astype(float)
+        )
+    data = {"path": "spectra", "label": None, "id": None, "label_pattern": "^([a-z]+)_"}
+    project.set(data=data, methods=["paraconsistent"], evaluation={"repeats": 1}).run()
+    model = lesionflow.load_model(project.results / "models/paraconsistent.json")
+    rows = table.iloc[:3, :30].set_axis(axis, axis=1)
+    rows.to_csv("rows.csv", index=False)
+    rows.T.add_prefix("case").to_csv("columns.csv", index_label="wavenumber")
+    expected = model.predict(rows)["score"].tolist()
+    assert model.predict("rows.csv")["score"].tolist() == model.predict("columns.csv")["score"].tolist() == expected
+    assert model.predict(f"spectra/{table['diagnosis'][0]}_L000.txt")["score"].tolist() == expected[:1]
+
+
+def test_unused_columns_of_a_dataframe_may_hold_anything(study):
+    messy = pd.concat([study.new, pd.DataFrame([["a", 1], [2.5, None]] * 30, columns=["note", "note"])], axis=1)
+    assert model_of(study, "auto").predict(messy).equals(model_of(study, "auto").predict(study.new))
 
 
 @pytest.mark.parametrize("name", ["blend", "harmonised", "spectra"])

@@ -39,15 +39,18 @@ def test_delong_equals_its_definition_and_counts_a_patient_once():
 
 
 def test_calibration_figures_equal_their_peers():
-    tested = scored(0, 200)
-    labels, logits, binomial = tested.labels, tested.scores[:, 0], sm.families.Binomial()
+    tested = scored(0, 200)._replace(units=np.arange(200) % 70)
+    labels, logits, line = tested.labels, tested.scores[:, 0], probability.calibration_line(tested)
     assert probability.brier(tested) == pytest.approx(brier_score_loss(labels, tested.probabilities[:, 0]))
-    assert probability.calibration_slope(tested) == pytest.approx(
-        sm.GLM(labels, sm.add_constant(logits), binomial).fit().params[1]
-    )
-    expected = sm.GLM(labels, np.ones(200), binomial, offset=logits).fit().params[0]
-    assert probability.calibration_intercept(tested) == pytest.approx(expected, abs=1e-6)
-    assert np.isnan(probability.calibration_slope(scored(0, shift=20)))
+    peers = {
+        "calibration_slope": sm.GLM(labels, sm.add_constant(logits, prepend=False), sm.families.Binomial()),
+        "calibration_intercept": sm.GLM(labels, np.ones(200), sm.families.Binomial(), offset=logits),
+    }
+    for name, peer in peers.items():
+        fit = peer.fit(cov_type="cluster", cov_kwds={"groups": tested.units}, use_t=True)
+        assert line[name].mean == pytest.approx(fit.params[0], abs=1e-6)
+        assert line[name][2:4] == pytest.approx(fit.conf_int()[0], abs=0.003)
+    assert np.isnan(probability.calibration_line(scored(0, shift=20))["calibration_slope"].mean)
 
 
 def test_net_benefit_of_a_worked_case():

@@ -42,11 +42,18 @@ def test_auc_is_never_flipped():
 
 
 def test_the_interval_is_nadeau_and_bengios():
-    tests = [scored(seed) for seed in range(20)]
+    tests = [scored(seed)._replace(units=np.arange(40) + 5 * seed) for seed in range(20)]
     values = [metrics.auc(tested) for tested in tests]
     error = np.std(values, ddof=1) * np.sqrt(1 / 20 + 3 / 7)
     expected = np.mean(values), np.std(values, ddof=1), *stats.t.interval(0.95, 19, np.mean(values), error), 0
     assert over_splits(METRICS["auc"], tests, 3 / 7) == pytest.approx(expected)
+
+
+def test_no_interval_is_narrower_than_wilsons_on_all_the_patients():
+    tests = [scored(seed, shift=20) for seed in range(99)] + [scored(0, shift=2)]
+    estimate = over_splits(METRICS["sensitivity"], tests, 3 / 7)
+    assert estimate.mean > 0.99
+    assert estimate.ci_low <= stats.binomtest(20, 20).proportion_ci(method="wilson").low
 
 
 def test_a_perfect_score_gets_wilsons_interval_on_one_test_set():

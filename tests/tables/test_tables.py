@@ -7,6 +7,7 @@ import pytest
 from sklearn import metrics as peer
 
 from lesionflow.splitting.design import Design
+from lesionflow.splitting.shuffling import shuffled
 from lesionflow.tables.catalogue import result_files
 from tests.project import SMALL_SVM
 from tests.search.test_no_leak import assert_no_leak
@@ -130,3 +131,13 @@ def test_the_leave_one_out_interval_allows_for_its_bias_on_noise():
     accuracy = nested(simulated_cohort(30, signal=0), SCHEMES[2], SMALL_SVM | {"C": 0.01}, "accuracy")
     assert accuracy.mean == 0
     assert accuracy.ci_high > 0.5
+
+
+def test_a_tumour_and_a_normal_sample_from_everyone():
+    random, labels, units = np.random.default_rng(0), np.arange(60) % 2, np.arange(60) // 2
+    cohort = cohort_of(
+        (3 * random.normal(size=30)[units] + 1.5 * labels + random.normal(0, 0.1, 60))[:, None], labels, units
+    )
+    between_patients = peer.roc_auc_score(labels, cohort.features)
+    assert nested(cohort, replace(SCHEMES[2], pairs=150), "logistic").mean == pytest.approx(between_patients, abs=0.05)
+    assert 0.3 < np.mean(shuffled(cohort, Design(shuffle=1)).labels == labels) < 0.7

@@ -16,6 +16,8 @@ class ExternalConfig(DataConfig):
     """What the cohort is called in the results. Defaults to its file's name."""
     separate_patient_ids: bool = False
     """The cohorts number their patients separately, so that a shared id is not a shared patient."""
+    allow_identical_rows: bool = False
+    """Rows with the features of a training row are other patients all the same."""
 
 
 def with_inherited(entry: Any, data: Any) -> Any:

@@ -17,7 +17,8 @@ def _bind(name: str, search: Search, feature_names: list[str], varying: Array) -
     for pattern in (*search.view.features, *search.view.always):
         if not len(named_columns(View("none", features=(pattern,)), feature_names)[1]):
             raise InputError(f"Method {name!r}: {pattern!r} names no feature. {suggestion(pattern, feature_names)}")
-    always, ranked = (int(varying[columns].sum()) for columns in named_columns(search.view, feature_names))
-    if not always + ranked:
+    always, ranked = named_columns(search.view, feature_names)
+    if not (varying[always].any() or varying[ranked].any()):
         raise InputError(f"Method {name!r}: every feature that it may use is constant or empty.")
-    return replace(search, k=tuple(sorted({min(k, ranked) for k in search.k})))
+    # Constant columns count too: steps for spectra can make them vary, and each fit cuts k to what it has.
+    return replace(search, k=tuple(sorted({min(k, len(ranked)) for k in search.k})))

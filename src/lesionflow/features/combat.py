@@ -24,8 +24,7 @@ def fit_combat(train: Array, site: Array, adjustable: Array) -> tuple[Array, Arr
     shift, stretch = np.zeros((len(counts) + 1, train.shape[1])), np.ones((len(counts) + 1, train.shape[1]))
     shift[:-1, adjustable] = means[:, adjustable]
     noisy = adjustable & (pooled > LEAST_VARIANCE)
-    for number in np.flatnonzero(counts < 2):  # one row says nothing about its site
-        shift[number] = 0
+    shift[:-1][counts < 2] = 0  # one row says nothing about its site
     if noisy.any():
         for number in np.flatnonzero(counts > 1):
             unit = np.sqrt(pooled[noisy])

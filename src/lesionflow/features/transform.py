@@ -75,7 +75,9 @@ def _harmonise(transform: Transform, train: Array, sites: Array, cohort: Cohort)
     standard = scaling.standardise(train, learnt["before_sites"])
     learnt["site_shift"], learnt["site_stretch"] = fit_combat(standard, site, measured)
     train = scaling.harmonise(train, learnt, site)
-    transform = replace(transform, learnt=transform.learnt | learnt, sites=names.tolist())
+    seen = np.bincount(site) > 1
+    learnt |= {name: learnt[name][np.append(seen, True)] for name in ("site_shift", "site_stretch")}
+    transform = replace(transform, learnt=transform.learnt | learnt, sites=names[seen].tolist())
     return _keep(transform, train, np.flatnonzero(np.ptp(train, axis=0) > 1e-5))  # what was only the site is gone
 
 

@@ -37,6 +37,7 @@ def job_folds(job: Job, output: Output) -> Iterator[Folds]:
 def _stored_projector(cohort: Cohort, packs: list[Pack]) -> Projector:
     """Reads what the packs hold and computes the rest, which is what has no ranking to store."""
     fresh = fresh_projector(cohort)
+    packs = sorted(packs, key=lambda pack: pack.header["depth"])  # the deepest one that holds a split wins
     holders = {(View.from_json(pack.header["view"]), name): pack for pack in packs for name in pack.header["splits"]}
     loaded: dict[tuple[View, str], list[Projection]] = {}
 

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 class Model:
     method: str
     classes: list[str]  # of two, the negative and then the positive
-    reading: dict[str, str]  # the study's `id` and `layout`, which new files are likely to share
+    reading: dict[str, Any]  # the keys of the study's `data` that new files are likely to share
     spectra: dict[str, Any]  # the steps for each spectrum
     schema: Schema
     calibration: Calibration

@@ -1,5 +1,6 @@
 """Running a saved model on new cases."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,17 +55,25 @@ def predict(model: Model, cases: Cohort) -> Predictions:
 
 
 def read_new_cases(model: Model, path: Path | str, **keys: Any) -> Cohort:
-    """`keys` are those of the config's `data`. The study's id column is used if the file has it."""
-    likely = {} if Path(path).is_dir() else model.reading
+    """`keys` are those of the config's `data`. What they leave open is tried as the study had it, then without."""
     try:
-        data = DataConfig.model_validate(likely | keys | {"path": str(path)})
+        data = DataConfig.model_validate(model.reading | {"layout": None} | keys | {"path": str(path)})
     except ValidationError as error:
         raise InputError(explain(error)) from None
-    try:
-        return read_cases(data, model.schema, model.site_columns)
-    except InputError:
-        if "id" in keys or data.id is None:
-            raise
-    cases = read_cases(data.model_copy(update={"id": None}), model.schema, model.site_columns)
-    cases.notes.append(f"There is no column {data.id!r}, so cases are named by their row. --id names another column.")
-    return cases
+    layouts: list[str] = [data.layout or "rows"]
+    if model.schema.wavenumbers and not data.layout:
+        likely = "files" if Path(path).is_dir() else model.reading.get("layout", "rows")
+        layouts = list(dict.fromkeys([likely, "rows", "columns", "files"]))
+    errors = []
+    for layout, column in product(layouts, [data.id] if "id" in keys else dict.fromkeys([data.id, None])):
+        try:
+            cases = read_cases(
+                data.model_copy(update={"layout": layout, "id": column}), model.schema, model.site_columns
+            )
+        except InputError as error:
+            errors += [error] * (column is None or "id" in keys)
+            continue
+        if column != data.id and layout == "rows":
+            cases.notes.append(f"There is no column {data.id!r}, so cases are named by their row. --id names another.")
+        return cases
+    raise errors[0]

@@ -1,9 +1,11 @@
 """Reading the external cohorts, and making sure that they are external."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
+from lesionflow.arrays import Array
 from lesionflow.cohort import Cohort
 from lesionflow.config.external import ExternalConfig
 from lesionflow.config.study import StudyConfig
@@ -13,7 +15,8 @@ from lesionflow.jobs.cohorts import read_cohort
 from lesionflow.jobs.packs import Pack
 from lesionflow.pipeline.survey import Survey, survey_files
 
-SAME_ROW = 1e-4  # root mean square distance in SDs: a copy that was saved with fewer digits is still a copy
+CHANCE = 0.01  # of a false alarm, at most
+LOOSEST_COPY = 0.05  # of the usual distance to the nearest training row: a copy saved with fewer digits is still a copy
 ROWS_AT_ONCE = 500
 
 
@@ -24,7 +27,14 @@ def survey_external(config: StudyConfig, external: ExternalConfig, training: Sur
         from lesionflow.reading.assemble import read_cases  # slow to import
 
         cohort = read_cases(external, training.cohort.schema(), sites, training.cohort.classes)
-        _refuse_shared_rows(cohort, read_cohort(Pack(training.path)))
+        if not external.allow_identical_rows:
+            _refuse_shared_rows(cohort, read_cohort(Pack(training.path)))
+        for column in dict.fromkeys(sites):
+            seen = {site for site, rows in Counter(training.cohort.annotations[column]).items() if rows > 1}
+            if unseen := sorted(set(cohort.annotations[column]) - seen):
+                cohort.notes.append(
+                    f"ComBat has not seen {column} {listing(unseen)}, so those cases are not harmonised."
+                )
         return cohort
 
     try:
@@ -54,12 +64,36 @@ def _refuse_shared_rows(external: Cohort, training: Cohort) -> None:
     train = training.features[:, columns]
     learnt = {"median": scaling.fit_filling(train, every_column=True)}
     learnt["standard"] = scaling.fit_standard(scaling.fill(train, learnt["median"]))
-    train, shared = scaling.prepare(train, learnt, None), []
-    lengths = np.einsum("ij,ij->i", train, train)
-    for start in range(0, len(external.ids), ROWS_AT_ONCE):
-        rows = scaling.prepare(external.features[start : start + ROWS_AT_ONCE, columns], learnt, None)
-        nearest = (lengths - 2 * rows @ train.T).argmin(axis=1)
-        for row in np.flatnonzero(np.mean((rows - train[nearest]) ** 2, axis=1) < SAME_ROW**2):
-            shared.append(f"{external.ids[start + row]} = {training.ids[nearest[row]]}")
-    if shared:
-        raise InputError(f"some rows have the features of a training row, so they are not external: {listing(shared)}.")
+    train, rows = (scaling.prepare(values, learnt, None) for values in (train, external.features[:, columns]))
+    if not columns.any() or _tie_chance(train) * len(train) * len(rows) > CHANCE:
+        external.notes.append(
+            "The features are so few that strangers can share them, so rows were not checked for copies."
+        )
+        return
+    _, usual = _nearest(train[:ROWS_AT_ONCE], train, among_them=True)
+    tolerance = min(LOOSEST_COPY, (CHANCE / len(rows)) ** (1 / min(train.shape[1], 3))) * np.median(usual)
+    nearest, distances = _nearest(rows, train)
+    if shared := [
+        f"{external.ids[row]} = {training.ids[nearest[row]]}" for row in np.flatnonzero(distances <= tolerance)
+    ]:
+        raise InputError(
+            f"some rows have the features of a training row: {listing(shared)}. "
+            "Remove them or, if they really are other patients, set `allow_identical_rows: true`."
+        )
+
+
+def _tie_chance(train: Array) -> float:
+    """That two patients agree in every column, if the columns are independent."""
+    counts = (np.unique(column, return_counts=True)[1] for column in train.T)
+    return float(np.prod([count @ (count - 1) / (len(train) * (len(train) - 1)) for count in counts]))
+
+
+def _nearest(rows: Array, train: Array, among_them: bool = False) -> tuple[Array, Array]:
+    """Each row's nearest training row, and how far it is. `among_them`: the rows are the first training rows."""
+    lengths, nearest = np.einsum("ij,ij->i", train, train), []
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        farness = lengths - 2 * rows[start : start + ROWS_AT_ONCE] @ train.T
+        if among_them:
+            np.fill_diagonal(farness, np.inf)
+        nearest += farness.argmin(axis=1).tolist()
+    return np.array(nearest), np.linalg.norm(rows - train[nearest], axis=1)

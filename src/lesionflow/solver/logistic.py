@@ -15,7 +15,7 @@ from lesionflow.native.rows import clear, dot, subtract_rows
 from lesionflow.native.simd import aligned, padded
 
 MOST_STEPS = 200
-TOLERANCE = 1e-11  # on the Newton decrement, as a share of the objective
+TOLERANCE = 1e-9  # on the Newton decrement, as a share of the objective
 
 
 class Data(NamedTuple):
@@ -114,12 +114,10 @@ def _objective(data: Data, state: State, penalty: float, length: float) -> float
 def _newton_step(data: Data, state: State, penalty: float, objective: float) -> float:
     """Solve Hessian * step = -gradient, the more exactly the nearer the minimum. Returns -gradient . step."""
     outputs, n, width = len(state.logits), len(data.rows), len(data.columns)
+    _precondition(data, state, penalty)
     for o in range(outputs):
-        for i in range(n):
-            state.pull[o, i] = -data.weights[i] * state.probabilities[o, i] * (1 - state.probabilities[o, i])
-        for j in range(state.step.shape[1]):
-            state.preconditioner[o, j], state.step[o, j], state.direction[o, j] = penalty, 0, 0
-        subtract_rows(state.preconditioner[o], data.squares, data.counting, state.pull[o], n, width)
+        clear(state.step[o], width)
+        clear(state.direction[o], width)
         for i in range(n):
             state.pull[o, i] = data.weights[i] * (state.probabilities[o, i] - data.targets[o, i])
     _to_columns(data, state.pull, state.solution, penalty, state.remainder)
@@ -128,10 +126,10 @@ def _newton_step(data: Data, state: State, penalty: float, objective: float) -> 
         size = 0.0
         for o in range(outputs):
             for j in range(state.step.shape[1]):
-                state.product[o, j] = state.remainder[o, j] / state.preconditioner[o, j]
+                state.product[o, j] = state.remainder[o, j] / state.preconditioner[0, j]
             size += dot(state.product[o], state.remainder[o])
         if iteration == 0:
-            goal = max(size * min(0.01, math.sqrt(size / objective)), objective * TOLERANCE**2)
+            goal = max(size * min(0.01, max(math.sqrt(size / objective), 1e-4)), objective * TOLERANCE**2)
         if size <= goal:
             break
         _add(state.product, state.direction, size / last)
@@ -145,6 +143,21 @@ def _newton_step(data: Data, state: State, penalty: float, objective: float) -> 
         _add(state.remainder, state.product, size / curvature)
         decrement, last = decrement + size * size / curvature, size
     return decrement
+
+
+@inner
+def _precondition(data: Data, state: State, penalty: float) -> None:
+    """The Hessian's diagonal, averaged over the outputs: one each would stir up their common shift, which is flat."""
+    for i in range(len(data.rows)):
+        variance = 0.0
+        for o in range(len(state.pull)):
+            variance += state.probabilities[o, i] * (1 - state.probabilities[o, i])
+        state.pull[0, i] = -data.weights[i] * variance / len(state.pull)
+    for j in range(state.preconditioner.shape[1]):
+        state.preconditioner[0, j] = penalty
+    subtract_rows(
+        state.preconditioner[0], data.squares, data.counting, state.pull[0], len(data.rows), len(data.columns)
+    )
 
 
 @inner

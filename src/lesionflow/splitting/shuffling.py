@@ -19,9 +19,10 @@ def null_design(design: Design, splits: int) -> Design:
 
 
 def shuffled(cohort: Cohort, design: Design) -> Cohort:
-    """Labels moved between patients, never within one, and within sites where sites are held out.
+    """Labels moved between patients, and within sites where sites are held out.
 
-    If any patient has several labels, whole label vectors move, between patients with as many rows.
+    If any patient has several labels, whole label vectors move, between patients with as many rows. Where those are
+    all alike, as with a tumour and a normal sample from everyone, that would move nothing, so each is shuffled alone.
     """
     if design.shuffle == 0:
         return cohort
@@ -33,6 +34,9 @@ def shuffled(cohort: Cohort, design: Design) -> Cohort:
         alike[len(rows) * mixed, None if sites is None else sites[rows[0]]].append(rows)
     labels = cohort.labels.copy()
     for group in alike.values():
+        stuck = mixed and len({cohort.labels[rows].tobytes() for rows in group}) == 1
         for rows, donor in zip(group, random.permutation(len(group)), strict=True):
             labels[rows] = cohort.labels[group[donor] if mixed else group[donor][0]]
+            if stuck:
+                labels[rows] = random.permutation(labels[rows])
     return replace(cohort, labels=labels)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lesionflow.statistics.intervals import Interval, bootstrap_rows, corrected_error, student, wilson
-from lesionflow.statistics.metrics import Metric, Tested
+from lesionflow.statistics.metrics import Metric, Tested, pool
 
 # Left-out cases are scored by models trained on each other, so they vary more than independent ones do.
 REFITTING_INFLATION = 1.5  # of the variance; benchmarks/error_rates.py shows the coverage that it gives
@@ -31,6 +31,9 @@ def over_splits(metric: Metric, tests: Sequence[Tested], overlap: float) -> Esti
         interval = _wilson(metric, values[0], tests[defined[0]])
         return Estimate(values[0], 0.0 if len(values) > 1 else math.nan, *interval, undefined)
     low, high = student(values.mean(), corrected_error(values, overlap), len(values) - 1)
+    if metric.worth is not None:  # near the ceiling, or with a small class, splits agree more than the patients warrant
+        floor = _wilson(metric, values.mean(), pool(tests))
+        low, high = min(low, floor[0]), max(high, floor[1])
     return Estimate(values.mean(), values.std(ddof=1), max(low, metric.low), min(high, metric.high), undefined)
 
 
@@ -63,8 +66,6 @@ def left_out_singly(metric: Metric, tested: Tested, in_pairs: Tested | None, see
 
 def _wilson(metric: Metric, value: float, tested: Tested, inflation: float = 1.0) -> Interval:
     span = metric.high - metric.low
-    if math.isinf(span):
-        return math.nan, math.nan
-    patients = len(np.unique(tested.units if metric.among is None else tested.units[metric.among(tested)]))
+    patients = len(np.unique(tested.units)) if metric.worth is None else metric.worth(tested, value)
     low, high = wilson((value - metric.low) / span, patients / inflation)
     return max(metric.low + span * low, metric.low), min(metric.low + span * high, metric.high)

@@ -36,6 +36,9 @@ class Metric(NamedTuple):
     among: Callable[[Tested], Array] | None = None  # set for a share of right calls: the rows it is a share of
     low: float = 0.0
     high: float = 1.0
+    worth: Callable[[Tested, float], float] | None = (
+        None  # at this value, as many independent trials as the patients are
+    )
 
 
 def share_right(among: Callable[[Tested], Array]) -> Metric:
@@ -43,7 +46,7 @@ def share_right(among: Callable[[Tested], Array]) -> Metric:
         rows = among(tested)
         return _ratio(np.count_nonzero(rows & (tested.calls == tested.labels)), np.count_nonzero(rows))
 
-    return Metric(value, among)
+    return Metric(value, among, worth=lambda tested, _: len(np.unique(tested.units[among(tested)])))
 
 
 def placements(members: Array, others: Array) -> Array:
@@ -84,22 +87,33 @@ def mcc(tested: Tested) -> float:
     return _ratio(tp * tn - fp * fn, math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
 
 
+def _balanced_worth(tested: Tested, value: float) -> float:
+    """That of a mean over the classes of their shares."""
+    patients = np.array([len(np.unique(tested.units[tested.labels == label])) for label in np.unique(tested.labels)])
+    return float(len(patients) ** 2 / np.sum(1 / patients))
+
+
+def _auc_worth(tested: Tested, value: float) -> float:
+    """From Hanley and McNeil's variance, in Newcombe's symmetric form."""
+    return _balanced_worth(tested, value) / (2 * ((1 - value) / (2 - value) + value / (1 + value)))
+
+
 def _ratio(numerator: float | np.integer, denominator: float | np.integer) -> float:
     return float(numerator / denominator) if denominator else math.nan
 
 
 OVERALL = {
     "accuracy": share_right(lambda tested: np.ones(len(tested.labels), bool)),
-    "balanced_accuracy": Metric(balanced_accuracy),
-    "auc": Metric(auc),
+    "balanced_accuracy": Metric(balanced_accuracy, worth=_balanced_worth),
+    "auc": Metric(auc, worth=_auc_worth),
 }
 TWO_CLASS = {
     "sensitivity": share_right(lambda tested: tested.labels == 1),
     "specificity": share_right(lambda tested: tested.labels == 0),
     "ppv": share_right(lambda tested: tested.calls == 1),
     "npv": share_right(lambda tested: tested.calls == 0),
-    "f1": Metric(f1),
-    "mcc": Metric(mcc, low=-1.0),
+    "f1": Metric(f1, worth=_balanced_worth),
+    "mcc": Metric(mcc, low=-1.0, worth=_balanced_worth),
 }
 
 

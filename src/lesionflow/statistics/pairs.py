@@ -8,12 +8,19 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.statistics.estimates import REFITTING_INFLATION, Estimate
 from lesionflow.statistics.intervals import wilson
-from lesionflow.statistics.metrics import Tested, auc, pool
+from lesionflow.statistics.metrics import Tested, pool
 
 
 def pair_values(pairs: Sequence[Tested]) -> tuple[Array, Array]:
     """Each pair's AUC, and its two patients."""
-    return np.array([auc(pair) for pair in pairs]), np.array([np.unique(pair.units) for pair in pairs])
+    return np.array([_between_patients(pair) for pair in pairs]), np.array([np.unique(pair.units) for pair in pairs])
+
+
+def _between_patients(pair: Tested) -> float:
+    """Two rows of one patient are easier to order, as what is particular to the patient cancels."""
+    positive, scores = pair.labels == 1, pair.scores[:, 0]
+    wins = (np.sign(scores[positive, None] - scores[~positive]) + 1) / 2
+    return float(wins[pair.units[positive, None] != pair.units[~positive]].mean())
 
 
 def pair_variance(values: Array, patients: Array) -> float:

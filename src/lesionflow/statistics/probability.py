@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.calibration import fit_logistic, logit, output_members
+from lesionflow.calibration import fit_logistic, logit, output_members, sigmoid
+from lesionflow.statistics.estimates import Estimate
+from lesionflow.statistics.intervals import student
 from lesionflow.statistics.metrics import Metric, Tested
 
 
@@ -15,20 +17,35 @@ def brier(tested: Tested) -> float:
     return float(((tested.probabilities - targets) ** 2).sum(axis=1).mean())
 
 
-def calibration_slope(tested: Tested) -> float:
-    """Of the labels on the log odds; 1 is ideal. It has no value where the log odds part the classes cleanly."""
-    logits = logit(tested.probabilities[:, 0])
+def calibration_line(tested: Tested, inflation: float = 1.0) -> dict[str, Estimate]:
+    """The labels regressed on the log odds: the slope (1 is ideal), and the intercept at slope 1 (0 is ideal).
+
+    `tested` pools the test sets, as a slope from a few cases is biased upward. The errors are clustered by patient.
+    """
+    if tested.probabilities.shape[1] > 1:
+        return {}
+    logits, ones = logit(tested.probabilities[:, 0]), np.ones(len(tested.labels))
     positive, negative = logits[tested.labels == 1], logits[tested.labels == 0]
-    if not (len(positive) and len(negative) and positive.min() < negative.max() and negative.min() < positive.max()):
-        return math.nan
-    return float(fit_logistic(np.array([logits, np.ones(len(logits))]), tested.labels)[0])
+    both = len(positive) and len(negative)
+    overlap = both and positive.min() < negative.max() and negative.min() < positive.max()  # else the slope is infinite
+    return {
+        "calibration_slope": _coefficient(tested, np.array([logits, ones]), 0 * ones, inflation)
+        if overlap
+        else Estimate(),
+        "calibration_intercept": _coefficient(tested, ones[None], logits, inflation) if both else Estimate(),
+    }
 
 
-def calibration_intercept(tested: Tested) -> float:
-    """With the slope held at 1; 0 is ideal."""
-    if np.ptp(tested.labels) == 0:
-        return math.nan
-    return float(fit_logistic(np.ones((1, len(tested.labels))), tested.labels, logit(tested.probabilities[:, 0]))[0])
+def _coefficient(tested: Tested, columns: Array, offsets: Array, inflation: float) -> Estimate:
+    """The first one, with the interval of the sandwich estimator."""
+    coefficients = fit_logistic(columns, tested.labels, offsets)
+    if np.isnan(coefficients).any():
+        return Estimate()
+    fitted = sigmoid(coefficients @ columns + offsets)
+    bread = np.linalg.pinv((columns * fitted * (1 - fitted)) @ columns.T)[0]
+    influence = np.bincount(np.unique(tested.units, return_inverse=True)[1], bread @ columns * (tested.labels - fitted))
+    error = math.sqrt(inflation * influence @ influence * len(influence) / max(len(influence) - 1, 1))
+    return Estimate(coefficients[0], math.nan, *student(coefficients[0], error, len(influence) - 1))
 
 
 def net_benefit(labels: Array, probabilities: Array, thresholds: Array) -> Array:
@@ -38,8 +55,5 @@ def net_benefit(labels: Array, probabilities: Array, thresholds: Array) -> Array
     return np.asarray((true - false * thresholds / (1 - thresholds)) / len(labels))
 
 
-def probability_metrics(classes: int) -> dict[str, Metric]:
-    if classes > 2:
-        return {"brier": Metric(brier, high=2.0)}
-    unbounded = {"calibration_slope": calibration_slope, "calibration_intercept": calibration_intercept}
-    return {"brier": Metric(brier)} | {name: Metric(f, None, -math.inf, math.inf) for name, f in unbounded.items()}
+def brier_metric(classes: int) -> Metric:
+    return Metric(brier, high=2.0 if classes > 2 else 1.0)

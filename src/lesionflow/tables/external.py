@@ -16,7 +16,7 @@ from lesionflow.statistics.differences import on_one_set as bootstrap_difference
 from lesionflow.statistics.estimates import on_one_set
 from lesionflow.statistics.intervals import logit_interval
 from lesionflow.statistics.metrics import OVERALL, Tested, auc, metrics_for
-from lesionflow.statistics.probability import probability_metrics
+from lesionflow.statistics.probability import brier_metric, calibration_line
 from lesionflow.tables.comparisons import with_holm
 from lesionflow.tables.curves import roc_curve
 from lesionflow.tables.performance import Rows
@@ -55,8 +55,9 @@ def _predict(model: Model, cohort: Cohort) -> Predictions:
 
 def _metrics(tested: Tested, study: Study) -> Rows:
     classes = len(study.cohort.classes)
-    for name, metric in (metrics_for(classes) | probability_metrics(classes)).items():
-        value, _, low, high, _ = on_one_set(metric, tested, study.design.seed)
+    metrics = metrics_for(classes) | {"brier": brier_metric(classes)}
+    found = {name: on_one_set(metric, tested, study.design.seed) for name, metric in metrics.items()}
+    for name, (value, _, low, high, _) in (found | calibration_line(tested)).items():
         if name == "auc" and classes == 2 and 0 < value < 1:
             variance = delong_variance(tested.labels, tested.units, tested.scores[:, 0])
             low, high = logit_interval(value, math.sqrt(variance)) if variance > 0 else (low, high)

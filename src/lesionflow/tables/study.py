@@ -39,7 +39,7 @@ class Study:
     methods: list[MethodResults]
     operating_point: str | dict[str, Any] = "classifier"
     subgroups: Sequence[str] = ()
-    reading: dict[str, str] = field(default_factory=dict)  # these two are kept in the models
+    reading: dict[str, Any] = field(default_factory=dict)  # these two are kept in the models
     spectra: dict[str, Any] = field(default_factory=dict)
     external: dict[str, Cohort] = field(default_factory=dict)  # as read
 

@@ -46,4 +46,6 @@ def _cell(row: pd.Series) -> str:
     if math.isnan(row["mean"]):
         return "undefined"
     sd = "" if math.isnan(row["sd"]) else f" ({row['sd']:.3f})"
-    return f"{row['mean']:.3f}{sd} [{row['ci_low']:.3f}, {row['ci_high']:.3f}]"
+    interval = "" if math.isnan(row["ci_low"]) else f" [{row['ci_low']:.3f}, {row['ci_high']:.3f}]"
+    lacking = f", undefined in {row['undefined']} splits" if row["undefined"] else ""
+    return f"{row['mean']:.3f}{sd}{interval}{lacking}"

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from lesionflow.splitting.design import WHOLE
+from lesionflow.statistics.estimates import REFITTING_INFLATION
 from lesionflow.statistics.metrics import pool
-from lesionflow.statistics.probability import net_benefit, probability_metrics
+from lesionflow.statistics.probability import brier_metric, calibration_line, net_benefit
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import Study
 
@@ -15,8 +16,9 @@ CASES_A_BIN = 15
 
 def calibration(study: Study) -> Rows:
     for run in study.nested:
-        for name, metric in probability_metrics(len(study.cohort.classes)).items():
-            yield run.key | {"metric": name} | run.estimate(metric)._asdict()
+        found = {"brier": run.estimate(brier_metric(len(study.cohort.classes)))}
+        for name, estimate in (found | calibration_line(pool(run.tests), REFITTING_INFLATION)).items():
+            yield run.key | {"metric": name} | estimate._asdict()
 
 
 def calibration_curve(study: Study) -> Rows:

@@ -123,7 +123,8 @@ def _measures(results: Results) -> list[str]:
         names = {"PPV": "positive predictive value (PPV)", "NPV": "negative predictive value (NPV)"}
         return [
             f"We report {area}, {joined(names.get(name, name) for name in others)}.",
-            "Probabilities were judged by the Brier score, calibration slope and intercept, and net benefit.",
+            "Probabilities were judged by the Brier score and, on the held-out predictions together, by net benefit and "
+            "the calibration slope and intercept, whose errors were clustered by patient.",
         ]
     return [f"We report {area}, averaged over each class against the rest, {joined([*others, 'the Brier score'])}."]
 
@@ -134,7 +135,8 @@ def _intervals(results: Results) -> list[str]:
     sentences = [
         "Estimates are means over the test sets, leaving out any on which a metric is undefined.",
         "Since the training sets overlap, 95% confidence intervals use Student's t with the variance correction of "
-        "Nadeau and Bengio, and Wilson's interval on one test set where all splits gave the same value.",
+        "Nadeau and Bengio, extended where needed to cover Wilson's score interval on all the patients. Where all "
+        "splits gave the same value, the interval is Wilson's on one test set.",
     ]
     if results.design.scheme == "kfold" and results.design.repeats > 1:
         sentences.append(

@@ -45,7 +45,9 @@ def describe_method(name: str, method: Method, classes: int) -> str:
 def _preparation(view: View) -> str:
     which = "features" if view.features == ("*",) else f"the features matching {joined(view.features, 'or')}"
     steps = [ROBUST] * (view.scaling == "robust")
-    steps += [f"harmonised across {view.harmonise_by} with ComBat"] * bool(view.harmonise_by)
+    steps += [f"harmonised across {view.harmonise_by} with ComBat (for sites seen in training)"] * bool(
+        view.harmonise_by
+    )
     clauses = [f"{which} were {', then '.join([*steps, 'standardised'])}"]
     if view.max_correlation:
         clauses.append(f"any correlating above {view.max_correlation:g} in size with one kept earlier was dropped")
