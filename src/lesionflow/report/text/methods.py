@@ -123,7 +123,7 @@ def _measures(results: Results) -> list[str]:
         names = {"PPV": "positive predictive value (PPV)", "NPV": "negative predictive value (NPV)"}
         return [
             f"We report {area}, {joined(names.get(name, name) for name in others)}.",
-            "Probabilities were judged by the Brier score and, on the held-out predictions together, by net benefit and "
+            "Probabilities were judged by the Brier score and, on all held-out predictions, by net benefit and "
             "the calibration slope and intercept, whose errors were clustered by patient.",
         ]
     return [f"We report {area}, averaged over each class against the rest, {joined([*others, 'the Brier score'])}."]
