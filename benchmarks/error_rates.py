@@ -56,9 +56,10 @@ def intervals(cases: int, signal: tuple[float, int], design: Design, seed: int) 
     return [(found[name].ci_low, found[name].ci_high) for name in METRICS]
 
 
-def coverage_lines(pool: ProcessPoolExecutor, cohorts: int) -> Iterator[str]:
+def coverage_lines(pool: ProcessPoolExecutor, cohorts: int, schemes: list[str]) -> Iterator[str]:
     yield f"| scheme | cases | signal | true AUC | {' | '.join(METRICS)} |"
-    for scheme, (design, share) in SCHEMES.items():
+    for scheme in schemes:
+        design, share = SCHEMES[scheme]
         for cases in 60, 200:
             for name, signal in SIGNALS.items():
                 truth = np.nanmean(
@@ -87,10 +88,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["intervals", "permutations"])
     parser.add_argument("--cohorts", type=int, default=200)
+    parser.add_argument("--schemes", nargs="+", choices=SCHEMES, default=[*SCHEMES])
     parser.add_argument("--cores", type=int)
     options = parser.parse_args()
     with ProcessPoolExecutor(options.cores, initializer=threadpool_limits, initargs=(1,)) as pool:
-        for line in (coverage_lines if options.what == "intervals" else level_lines)(pool, options.cohorts):
+        coverage, level = coverage_lines(pool, options.cohorts, options.schemes), level_lines(pool, options.cohorts)
+        for line in coverage if options.what == "intervals" else level:
             print(line, flush=True)
 
 

@@ -121,7 +121,10 @@ def project(study: Study, costs: Costs) -> None:
         study.configure(repeats=repeats)
         for cores in study.options.cores, 64, 1000:
             figures = []
-            for name, pacing, added in ("one machine", Pacing(cores), 0), ("Slurm", Pacing.on_cluster(cores), overhead):
+            for name, pacing, added in (
+                ("one machine", Pacing.on_cores(cores), 0),
+                ("Slurm", Pacing.on_cluster(cores), overhead),
+            ):
                 plan = plan_study(load_config([CONFIG]), pacing, new_run())
                 figures.append(f"{name} {projected_seconds(plan, costs, cores, added):.0f} s ({len(plan.jobs)} jobs)")
             print(f"{repeats:>5,} repeats, {cores:>5,} cores: {', '.join(figures)}")

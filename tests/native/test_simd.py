@@ -3,7 +3,7 @@ import pytest
 from numba import njit
 
 from lesionflow.native import simd
-from lesionflow.native.rows import subtract_rows
+from lesionflow.native.rows import subtract_rows, subtract_symmetric
 from lesionflow.native.simd import LANES, exp2, if_less, largest, load, maximum, smallest, sqrt, store, total
 
 
@@ -53,6 +53,22 @@ def test_subtract_rows_at_every_width_and_count():
             expected = out - weights[rows] @ matrix[rows]
             subtract(out, matrix, rows, weights)
             np.testing.assert_allclose(out, expected, atol=1e-12)
+
+
+@njit
+def subtract_half(out, matrix, x, size):
+    subtract_symmetric(out, matrix, x, size)
+
+
+def test_subtract_symmetric_at_every_size():
+    random = np.random.default_rng(0)
+    for size in range(1, 70):
+        matrix, (x, out) = random.normal(size=(size, simd.padded(size))), random.normal(size=(2, simd.padded(size)))
+        matrix[:, :size] += matrix[:, :size].T
+        x[size:] = 0
+        expected = out[:size] - matrix @ x
+        subtract_half(out, matrix, x, size)
+        np.testing.assert_allclose(out[:size], expected, atol=1e-12)
 
 
 @njit

@@ -9,7 +9,7 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 from lesionflow.jobs.job import Job
-from lesionflow.jobs.launch import ONE_THREAD
+from lesionflow.jobs.launch import ENVIRONMENT
 from lesionflow.pipeline.layout import pack_path, spec_path
 
 min_version("9.27")
@@ -38,9 +38,9 @@ def needs(stage, name):
 
 
 def command(stage):
-    threads = [f"{name}={value}" for name, value in ONE_THREAD.items()]
+    settings = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
     script = [sys.executable, "-P", "-m", "lesionflow.jobs.launch", str(ROOT / "scripts" / f"{stage}.py")]
-    return lambda wildcards: shlex.join([*threads, *script, str(spec_path(stage, **wildcards))])
+    return lambda wildcards: shlex.join([*settings, *script, str(spec_path(stage, **wildcards))])
 
 
 def memory(stage):

@@ -52,7 +52,7 @@ def pacing():
     from lesionflow.pipeline.ledger import Pacing
 
     cores, nodes = workflow.resource_settings.cores or 1, workflow.resource_settings.nodes
-    return Pacing.on_cluster(nodes) if on_cluster() else Pacing(min(cores, nodes or cores))
+    return Pacing.on_cluster(nodes) if on_cluster() else Pacing.on_cores(min(cores, nodes or cores))
 
 
 def take_stages():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lesionflow.errors import InputError
 from lesionflow.files import PACKAGE
-from lesionflow.jobs.launch import ONE_THREAD
+from lesionflow.jobs.launch import ENVIRONMENT
 
 CONFIG_VARIABLE = "LESIONFLOW_CONFIG"
 
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.config.is_file():
         raise InputError(f"There is no config file {str(arguments.config)!r}.")
     # Not --configfile: Snakemake has its own words for bad YAML.
-    os.environ.update(ONE_THREAD | {CONFIG_VARIABLE: str(arguments.config.absolute())})
+    os.environ.update(ENVIRONMENT | {CONFIG_VARIABLE: str(arguments.config.absolute())})
     os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
     logging.raiseExceptions = False  # on a full disk, each line of the log would be a traceback
     gc.disable()  # until the study is planned

@@ -28,7 +28,7 @@ class Transform:
         """(rows, bypassed + ranked columns), in float32. Each row's result depends on that row alone."""
         numbers = {name: number for number, name in enumerate(self.sites)}
         site = None if sites is None else np.array([numbers.get(name, -1) for name in sites], int)
-        rows = scaling.prepare(features.take(self.columns, axis=1), self.learnt, site)
+        rows = scaling.prepare(_columns(features, self.columns), self.learnt, site)
         if self.axes is not None:
             rows = np.hstack([rows[:, : self.bypassed], multiply_in_blocks(rows[:, self.bypassed :], self.axes)])
         return rows.astype(np.float32)
@@ -43,7 +43,7 @@ def fit_transform(view: View, cohort: Cohort, rows: Array, depth: int, gaps_expe
     """Fit on `rows`, ranking `depth` columns. Without `gaps_expected`, no row it is applied to may have a new gap."""
     always, ranked = named_columns(view, cohort.feature_names)
     transform = Transform(np.concatenate([always, ranked]), len(always))
-    train = cohort.features[rows].take(transform.columns, axis=1)
+    train = _columns(cohort.features[rows], transform.columns)
     transform, train = _keep(transform, train, np.flatnonzero(scaling.varies(train)))
     transform.learnt["median"] = scaling.fit_filling(train, gaps_expected)
     train = scaling.fill(train, transform.learnt["median"])
@@ -62,6 +62,12 @@ def fit_transform(view: View, cohort: Cohort, rows: Array, depth: int, gaps_expe
     if order is None:
         return replace(transform, axes=axes, variance_shares=shares)
     return transform.keeping(np.concatenate([np.arange(transform.bypassed), transform.bypassed + order]))
+
+
+def _columns(table: Array, columns: Array) -> Array:
+    """With no copy if that is all of them, as it mostly is."""
+    whole = np.array_equal(columns, np.arange(table.shape[1]))
+    return np.ascontiguousarray(table) if whole else table.take(columns, axis=1)
 
 
 def _keep(transform: Transform, train: Array, places: Array) -> tuple[Transform, Array]:

@@ -47,6 +47,29 @@ def subtract_rows(out: Array, matrix: Array, rows: Array, weights: Array, count:
 
 
 @inner
+def subtract_symmetric(out: Array, matrix: Array, x: Array, size: int) -> None:
+    """out -= matrix @ x, reading the matrix only up to its diagonal blocks. Memory is what limits these products.
+
+    Past `size`, x is 0 to the end of its vector, and what is left in `out` there is meaningless.
+    """
+    for i in range(0, size, 4):
+        j, k, m, diagonal = min(i + 1, size - 1), min(i + 2, size - 1), min(i + 3, size - 1), i // LANES * LANES
+        xi, xj, xk, xm = spread(out, x[i]), spread(out, x[i + 1]), spread(out, x[i + 2]), spread(out, x[i + 3])
+        along = spread(out, load(x, diagonal))
+        a, b = along * load(matrix, (i, diagonal)), along * load(matrix, (j, diagonal))
+        c, d = along * load(matrix, (k, diagonal)), along * load(matrix, (m, diagonal))
+        for t in range(0, diagonal, LANES):
+            along = spread(out, load(x, t))
+            p, q, r, s = load(matrix, (i, t)), load(matrix, (j, t)), load(matrix, (k, t)), load(matrix, (m, t))
+            a, b, c, d = a + along * p, b + along * q, c + along * r, d + along * s
+            store(out, t, load(out, t) - (xi * p + xj * q + xk * r + xm * s))
+        out[i] -= total(a)
+        out[i + 1] -= total(b)
+        out[i + 2] -= total(c)
+        out[i + 3] -= total(d)
+
+
+@inner
 def dot(x: Array, y: Array) -> float:
     sums = spread(x, 0)
     for t in range(0, len(x), LANES):

@@ -25,6 +25,11 @@ class Pacing(NamedTuple):
     longest: float = 6.0
 
     @classmethod
+    def on_cores(cls, cores: int) -> Self:
+        """A crash loses a job on each core, so a lone core can afford longer ones."""
+        return cls(cores, longest=12.0) if cores == 1 else cls(cores)
+
+    @classmethod
     def on_cluster(cls, jobs_at_once: int) -> Self:
         return cls(min(jobs_at_once, MOST_WORKERS), shortest=60, longest=600)
 

@@ -40,7 +40,7 @@ def move(problem: Problem, level: float) -> tuple[int, float]:
     for t in range(0, problem.n, LANES):
         store(problem.direction, t, load(problem.proposal, t) - load(beta, t))
         store(problem.change, t, 0)
-    moved = subtract_product(problem.change, problem.kernel, problem, problem.direction)
+    moved = subtract_product(problem.change, problem.kernel, problem, problem.direction, True)
     squares = bends = slopes = excess = size = spread(beta, 0)
     for t in range(0, problem.n, LANES):
         direction, proposal = load(problem.direction, t), load(problem.proposal, t)

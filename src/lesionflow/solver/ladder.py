@@ -44,7 +44,7 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
     for c in range(first, len(ladder.Cs)):
         C = ladder.Cs[c]
         ridge = scale * RIDGE if is_single(problem) else max(min(scale * RIDGE, 1e-2 / C), scale * LEAST_RIDGE)
-        if c == first or ridge != face.ridge[0]:
+        if c == 0 or ridge != face.ridge[0]:  # the inverse from float32 serves float64 too
             forget(face, ridge)
         if not ladder.convex:
             clear(problem.beta, problem.n)
@@ -120,7 +120,7 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float)
 def _record(problem: Problem, C: float, level: float, found: Rungs, c: int) -> None:
     sums = problem.test_sums
     clear(sums, len(sums))
-    subtract_product(sums, problem.test_kernel, problem, problem.beta)
+    subtract_product(sums, problem.test_kernel, problem, problem.beta, False)
     for i in range(found.scores.shape[1]):
         found.scores[c, i] = C * level - C * sums[i]
     if found.duals.shape[1]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import inner
-from lesionflow.native.rows import clear, subtract_rows
+from lesionflow.native.rows import clear, subtract_symmetric
 from lesionflow.native.simd import (
     LANES,
     aligned,
@@ -32,11 +32,10 @@ class Face(NamedTuple):
 
     size: Array  # one entry: the slots in use
     ridge: Array  # one entry: keeps the system positive in spite of rounding in K. The problem is not changed by it.
-    inverse: Array  # of [[0, 1'], [1, K[members, members] + ridge]]
+    inverse: Array  # of [[0, 1'], [1, K[members, members] + ridge]], kept up to its diagonal blocks
     member: Array
     inside: Array  # by variable: 1 or 0
-    slots: Array  # 0, 1, 2 ...
-    position: Array  # the same, as floats
+    position: Array  # 0, 1, 2 ...
     pivot: Array
     right_side: Array
     step: Array
@@ -50,10 +49,10 @@ def new_face(n: int) -> Face:
     width = padded(capacity) + LANES
     inverse = aligned((capacity, width + 8), float)  # rows an odd number of cache lines long do not collide
     position, pivot, right_side, step, beta, low, high = aligned((7, width), float)
-    position[:] = slots = np.arange(width, dtype=np.uint32)
+    position[:] = np.arange(width)
     member, inside = np.zeros(width, np.uint32), aligned((padded(n),), np.float32)
     return Face(
-        np.ones(1, int), np.zeros(1), inverse, member, inside, slots, position, pivot, right_side, step, beta, low, high
+        np.ones(1, int), np.zeros(1), inverse, member, inside, position, pivot, right_side, step, beta, low, high
     )
 
 
@@ -80,8 +79,10 @@ def newton_cost(problem: Problem, face: Face) -> float:
     changes = 2 * total(entering) + face.size[0] - 1 - free
     if not 1 < free <= LARGEST_FACE:
         return np.inf
-    head_start = 10 * (face.size[0] > 1)  # a kernel that needed Newton once will need it again
-    return float((changes + 1) * (1 + free * free / (9.5 * (problem.n + 100))) - head_start)
+    each = free * free / (9.5 * (problem.n + 100))
+    if face.size[0] == 1:  # the inverse is small while it is being built
+        return float((changes + 1) * (1 + each / 3))
+    return float((changes + 1) * (1 + each) - 10)  # a kernel that needed Newton once will need it again
 
 
 @inner
@@ -103,7 +104,7 @@ def propose_newton(problem: Problem, face: Face) -> None:
         face.right_side[p], face.beta[p] = -problem.residual[i], problem.beta[i]
         face.low[p], face.high[p] = problem.low[i], problem.high[i]
     clear(face.step, face.size[0])
-    subtract_rows(face.step, face.inverse, face.slots, face.right_side, face.size[0], face.size[0])
+    _subtract_solution(face.step, face, face.size[0])
     while face.size[0] > 2:
         blocked, fraction = _advance(face)
         if not 0 < blocked < face.size[0]:
@@ -147,20 +148,28 @@ def _advance(face: Face) -> tuple[int, float]:
 @inner
 def _fix(face: Face, slot: int, fraction: float) -> None:
     """Hold a slot's variable where it is, and turn what is left of the step into the smaller face's."""
-    share = face.step[slot] / face.inverse[slot, slot]
-    for t in range(0, face.size[0], LANES):
-        store(face.step, t, (load(face.step, t) - load(face.inverse, (slot, t)) * share) * (1 - fraction))
     _leave(face, slot)
-    last = face.size[0]
+    last, share = face.size[0], face.step[slot] / face.pivot[slot]
+    for t in range(0, last + 1, LANES):
+        store(face.step, t, (load(face.step, t) - load(face.pivot, t) * share) * (1 - fraction))
     face.step[slot], face.beta[slot] = face.step[last], face.beta[last]
     face.low[slot], face.high[slot], face.step[last] = face.low[last], face.high[last], 0
+
+
+@inner
+def _subtract_solution(out: Array, face: Face, size: int) -> None:
+    """out = -inverse @ right_side, and 0 past `size`."""
+    tail = (size - 1) // LANES * LANES
+    store(face.right_side, tail, if_less(load(face.position, tail), size, load(face.right_side, tail), 0))
+    subtract_symmetric(out, face.inverse, face.right_side, size)
+    store(out, tail, if_less(load(face.position, tail), size, load(out, tail), 0))
 
 
 @inner
 def _add_outer(face: Face, scale: float, size: int) -> None:
     for p in range(size):
         factor = face.pivot[p] * scale
-        for t in range(0, size, LANES):
+        for t in range(0, p + 1, LANES):
             store(face.inverse, (p, t), load(face.inverse, (p, t)) + load(face.pivot, t) * factor)
 
 
@@ -174,13 +183,10 @@ def _enter(face: Face, kernel: Array, i: int) -> None:
         store(face.inverse, (0, 0), 0)
         face.inverse[0, 0], face.inverse[0, 1], face.inverse[1, 0] = -own, 1, 1
         return
-    if size % LANES == 0:
-        for p in range(size):
-            store(face.inverse, (p, size), 0)
     face.right_side[0] = 1
     for p in range(1, size):
         face.right_side[p] = kernel[i, face.member[p]]
-    subtract_rows(face.pivot, face.inverse, face.slots, face.right_side, size, size)
+    _subtract_solution(face.pivot, face, size)
     explained = spread(face.pivot, 0)
     for t in range(0, size, LANES):
         explained += load(face.pivot, t) * load(face.right_side, t)
@@ -190,13 +196,18 @@ def _enter(face: Face, kernel: Array, i: int) -> None:
 
 @inner
 def _leave(face: Face, slot: int) -> None:
-    """Take a slot out of the inverse; the last slot takes its place."""
+    """Take a slot out of the inverse, leaving its row in `pivot`. The last slot takes its place."""
     last = face.size[0] - 1
     for t in range(0, last + 1, LANES):
-        store(face.pivot, t, load(face.inverse, (slot, t)))
+        store(face.pivot, t, if_less(spread(face.pivot, slot), t, 0, load(face.inverse, (slot, t))))
+    for p in range((slot // LANES + 1) * LANES, last + 1):
+        face.pivot[p] = face.inverse[p, slot]
     _add_outer(face, -1 / face.pivot[slot], last + 1)
     face.inside[face.member[slot]], face.member[slot], face.size[0] = 0, face.member[last], last
-    for t in range(0, last + 1, LANES):
+    face.inverse[last, slot], face.inverse[last, last] = face.inverse[last, last], 0
+    for t in range(0, slot + 1, LANES):
         store(face.inverse, (slot, t), load(face.inverse, (last, t)))
-    for p in range(last):
-        face.inverse[p, slot], face.inverse[p, last] = face.inverse[p, last], 0
+    for p in range(slot // LANES * LANES, last):
+        face.inverse[p, slot] = face.inverse[last, p]
+    for p in range(last // LANES * LANES, last):
+        face.inverse[p, last] = 0

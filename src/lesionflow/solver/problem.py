@@ -6,7 +6,7 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import inner
-from lesionflow.native.rows import subtract_rows
+from lesionflow.native.rows import subtract_rows, subtract_symmetric
 from lesionflow.native.simd import (
     LANES,
     aligned,
@@ -25,6 +25,7 @@ from lesionflow.native.simd import (
 )
 
 HUGE = 1e30
+FITS_FIRST_CACHE = 100  # rows of a kernel; for a larger one, reading only half of it pays
 
 
 class Problem(NamedTuple):
@@ -76,12 +77,15 @@ def set_rows(problem: Problem, signed_weights: Array) -> None:
 
 
 @inner
-def subtract_product(out: Array, matrix: Array, problem: Problem, x: Array) -> int:
+def subtract_product(out: Array, matrix: Array, problem: Problem, x: Array, symmetric: bool) -> int:
     """out -= x @ matrix. Returns the number of non-zero entries of x, which is what it costs."""
     count = 0
     for t in range(0, problem.n, LANES):
         count = append_nonzero(problem.listed, count, load(x, t), t)
-    subtract_rows(out, matrix, problem.listed, x, count, len(out))
+    if symmetric and problem.n > FITS_FIRST_CACHE and 3 * count > 2 * problem.n:
+        subtract_symmetric(out, matrix, x, problem.n)
+    else:
+        subtract_rows(out, matrix, problem.listed, x, count, len(out))
     return count
 
 
@@ -90,7 +94,7 @@ def recompute_residual(problem: Problem, C: float) -> None:
     """Rid the residual of the rounding that its updates have gathered."""
     for t in range(0, problem.n, LANES):
         store(problem.exact, t, spread(problem.exact, 1 / C) * load(problem.sign, t))
-    subtract_product(problem.exact, problem.kernel, problem, problem.beta)
+    subtract_product(problem.exact, problem.kernel, problem, problem.beta, True)
     for t in range(0, problem.n, LANES):
         store(problem.residual, t, load(problem.exact, t))
 
