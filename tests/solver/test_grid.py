@@ -28,8 +28,9 @@ def assert_optimal(kernel, positive, weights, Cs, duals):
         residual = sign - kernel @ signed
         highest, lowest = extremes(residual, positive, alpha < bound * (1 - 1e-6), alpha > 0)
         assert highest - lowest < 1e-3
-        # An alpha that rounding left just under C is no free support vector, and does not pin the intercept.
-        highest, lowest = extremes(residual, positive, alpha < bound * (1 - 1e-4), alpha > 0)
+        # An alpha that rounding left just off a bound is no free support vector, and does not pin the intercept.
+        residue = 1e-4 * alpha.max()
+        highest, lowest = extremes(residual, positive, alpha < bound - residue, alpha > residue)
         assert min(highest, lowest) - 1e-3 <= intercept <= max(highest, lowest) + 1e-3
 
 
@@ -116,6 +117,21 @@ def test_calls_equal_libsvms_on_wisconsin():
     )
     clear = np.abs(theirs) > 0.01
     assert np.mean((ours > 0)[clear] == (theirs > 0)[clear]) >= 0.9999
+
+
+def test_with_no_free_support_vector_the_intercept_is_the_middle_of_its_range():
+    positive, Cs, checked = np.arange(25) < 12, CS[:6], 0
+    for seed in range(1500):
+        train = np.random.default_rng(seed).normal(size=(25, 2)).astype(np.float32).astype(float)
+        duals = solve_grid(train, positive, train[:0], "rbf", [(2, 0.03, 0)], Cs, keep_duals=True).duals[0]
+        for C, (*signed, intercept) in zip(Cs, duals, strict=True):
+            share = np.abs(signed) / C
+            if np.abs(share - share.round()).max() < 1e-5:
+                residual = np.where(positive, 1, -1) - rbf(train, train, 0.03) @ signed
+                middle = np.mean(extremes(residual, positive, share < 0.5, share > 0.5))
+                assert intercept == pytest.approx(middle, abs=1e-4)
+                checked += 1
+    assert checked > 1000
 
 
 def test_a_point_does_not_depend_on_the_others():

@@ -22,7 +22,7 @@ from lesionflow.native.simd import (
     store,
     total,
 )
-from lesionflow.solver.problem import Problem, free_lanes, is_free
+from lesionflow.solver.problem import Problem, free_lanes, is_free, is_single
 
 LARGEST_FACE = 2048  # bounds the inverse's memory; SMO alone handles larger faces
 
@@ -75,14 +75,13 @@ def newton_cost(problem: Problem, face: Face) -> float:
     for t in range(0, problem.n, LANES):
         lanes = free_lanes(problem, t)
         frees, entering = frees + lanes, entering + maximum(lanes - load(face.inside, t), 0)
-    free = total(frees)
-    changes = 2 * total(entering) + face.size[0] - 1 - free
+    free, held = total(frees), face.size[0] - 1
+    changes = 2 * total(entering) + held - free
     if not 1 < free <= LARGEST_FACE:
         return np.inf
-    each = free * free / (9.5 * (problem.n + 100))
-    if face.size[0] == 1:  # the inverse is small while it is being built
-        return float((changes + 1) * (1 + each / 3))
-    return float((changes + 1) * (1 + each) - 10)  # a kernel that needed Newton once will need it again
+    area = (free * free + free * held + held * held) / 3  # of the inverse, on its way from one size to the other
+    step = (problem.n + 100) * (9 + problem.n / 250) * (1 if is_single(problem) else 2)  # large kernels leave the cache
+    return float((changes + 1) * (1 + area / step) - 10 * (held > 0))  # one that needed Newton once will need it again
 
 
 @inner

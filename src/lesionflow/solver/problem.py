@@ -124,16 +124,18 @@ def intercept(problem: Problem) -> tuple[float, bool]:
     It is the mean residual of the free variables or, with none, the middle of the range allowed.
     A variable a rounding error away from a bound counts as on it.
     """
-    free = free_sum = at_C = spread(problem.beta, 0)
+    free = free_sum = at_C = size = spread(problem.beta, 0)
+    for t in range(0, problem.n, LANES):
+        size = maximum(size, load(problem.beta, t) * load(problem.sign, t))
+    margin = spread(size, largest(size) * (1000 * problem.epsilon))
     top, bottom = spread(problem.beta, -HUGE), spread(problem.beta, HUGE)
     for t in range(0, problem.n, LANES):
         beta, residual = load(problem.beta, t), load(problem.residual, t)
-        margin = maximum(beta, 0 - beta) * (1000 * problem.epsilon)
         can_rise = if_less(beta + margin, load(problem.high, t), 1, 0)
         can_fall = if_less(load(problem.low, t), beta - margin, 1, 0)
         free, free_sum = free + can_rise * can_fall, free_sum + can_rise * can_fall * residual
         top = maximum(top, if_less(can_rise, 1, -HUGE, residual))
         bottom = minimum(bottom, if_less(can_fall, 1, HUGE, residual))
-        at_C += (1 - can_rise * can_fall) * margin
+        at_C += if_less(load(problem.sign, t), 0, 1 - can_fall, 1 - can_rise) * beta * beta
     middle = (largest(top) + smallest(bottom)) / scalar(top, 2)
     return total(free_sum) / total(free) if total(free) else middle, total(at_C) > 0
