@@ -54,6 +54,16 @@ def test_leave_one_out_figures_follow_from_the_cases():
     assert tables["splits"]["split"].nunique() == 30
 
 
+def test_figures_that_small_folds_would_bias_are_taken_over_each_round():
+    design = Design("kfold", repeats=2, folds=10, inner_folds=3)
+    tables = tables_of(study_of(simulated_cohort(40), design, SMALL_SVM))
+    found, cases = nested_lines(tables["metrics"]).set_index("metric"), nested_lines(tables["predictions"])
+    rounds = [(part["label"] == "c1", part["predicted"] == "c1") for _, part in cases.groupby(cases["split"] // 10)]
+    for name, function in {"ppv": peer.precision_score, "f1": peer.f1_score, "mcc": peer.matthews_corrcoef}.items():
+        assert found["mean"][name] == pytest.approx(np.mean([function(*calls) for calls in rounds]))
+        assert found["ci_low"][name] < found["mean"][name] < found["ci_high"][name]
+
+
 def test_three_class_figures_follow_from_the_cases():
     tables = tables_of(study_of(simulated_cohort(90, classes=3), SCHEMES[0], SMALL_SVM))
     cases = nested_lines(tables["predictions"])

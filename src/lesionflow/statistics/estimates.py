@@ -37,6 +37,17 @@ def over_splits(metric: Metric, tests: Sequence[Tested], overlap: float) -> Esti
     return Estimate(values.mean(), values.std(ddof=1), max(low, metric.low), min(high, metric.high), undefined)
 
 
+def over_rounds(metric: Metric, rounds: Sequence[Tested], by_fold: Estimate) -> Estimate:
+    """Of each round's folds pooled. Rounds test the same patients, so the width has to come from the folds."""
+    found = over_splits(metric, rounds, 0)
+    if math.isnan(found.mean):
+        return found
+    half = np.fmax(by_fold.ci_high - by_fold.mean, by_fold.mean - by_fold.ci_low)
+    floor = _wilson(metric, found.mean, pool(rounds))
+    low, high = np.fmin(floor[0], found.mean - half), np.fmax(floor[1], found.mean + half)
+    return found._replace(ci_low=max(low, metric.low), ci_high=min(high, metric.high))
+
+
 def on_one_set(metric: Metric, tested: Tested, seed: int, inflation: float = 1.0) -> Estimate:
     """Wilson's interval for a share of independent cases, else a bootstrap over patients.
 

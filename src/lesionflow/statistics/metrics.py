@@ -36,9 +36,8 @@ class Metric(NamedTuple):
     among: Callable[[Tested], Array] | None = None  # set for a share of right calls: the rows it is a share of
     low: float = 0.0
     high: float = 1.0
-    worth: Callable[[Tested, float], float] | None = (
-        None  # at this value, as many independent trials as the patients are
-    )
+    worth: Callable[[Tested, float], float] | None = None  # of the patients at this value, in independent trials
+    needs_pooling: bool = False  # its denominator depends on the calls, so a mean over small test sets is biased
 
 
 def share_right(among: Callable[[Tested], Array]) -> Metric:
@@ -87,15 +86,25 @@ def mcc(tested: Tested) -> float:
     return _ratio(tp * tn - fp * fn, math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
 
 
+def _class_patients(tested: Tested) -> Array:
+    return np.array([len(np.unique(tested.units[tested.labels == label])) for label in np.unique(tested.labels)])
+
+
 def _balanced_worth(tested: Tested, value: float) -> float:
-    """That of a mean over the classes of their shares."""
-    patients = np.array([len(np.unique(tested.units[tested.labels == label])) for label in np.unique(tested.labels)])
-    return float(len(patients) ** 2 / np.sum(1 / patients))
+    """The errors fall mostly on the smallest class, so each class counts as if it were that small."""
+    patients = _class_patients(tested)
+    return float(len(patients) * patients.min())
 
 
 def _auc_worth(tested: Tested, value: float) -> float:
     """From Hanley and McNeil's variance, in Newcombe's symmetric form."""
-    return _balanced_worth(tested, value) / (2 * ((1 - value) / (2 - value) + value / (1 + value)))
+    patients = _class_patients(tested)
+    return float(len(patients) ** 2 / np.sum(1 / patients)) / (2 * ((1 - value) / (2 - value) + value / (1 + value)))
+
+
+def _f1_worth(tested: Tested, value: float) -> float:
+    """True negatives add nothing. By the delta method, with as many false positives as false negatives."""
+    return len(np.unique(tested.units[tested.labels == 1])) * 2 / (2 - value)
 
 
 def _ratio(numerator: float | np.integer, denominator: float | np.integer) -> float:
@@ -110,10 +119,10 @@ OVERALL = {
 TWO_CLASS = {
     "sensitivity": share_right(lambda tested: tested.labels == 1),
     "specificity": share_right(lambda tested: tested.labels == 0),
-    "ppv": share_right(lambda tested: tested.calls == 1),
-    "npv": share_right(lambda tested: tested.calls == 0),
-    "f1": Metric(f1, worth=_balanced_worth),
-    "mcc": Metric(mcc, low=-1.0, worth=_balanced_worth),
+    "ppv": share_right(lambda tested: tested.calls == 1)._replace(needs_pooling=True),
+    "npv": share_right(lambda tested: tested.calls == 0)._replace(needs_pooling=True),
+    "f1": Metric(f1, worth=_f1_worth, needs_pooling=True),
+    "mcc": Metric(mcc, low=-1.0, worth=_balanced_worth, needs_pooling=True),
 }
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from lesionflow.recipe import NESTED
 from lesionflow.splitting.design import Split
-from lesionflow.statistics.estimates import Estimate, over_splits
-from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Tested, auc, confusion, metrics_for, pool
+from lesionflow.statistics.estimates import Estimate, over_rounds, over_splits
+from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Tested, confusion, metrics_for, pool
 from lesionflow.statistics.pairs import leave_pair_out
 from lesionflow.tables.study import Run, Study
 
@@ -23,12 +23,8 @@ def estimates(run: Run) -> dict[str, Estimate]:
         found["auc_pooled"] = found["auc"]
         if run.pair_tests:
             found["auc"] = leave_pair_out(run.pair_tests)
-    elif pooled := [auc(tested) for tested in run.rounds()]:
-        # Rounds test the same patients, so their spread is no interval: it has the width of the folds' one.
-        mean, by_fold = float(np.mean(pooled)), found["auc"]
-        half = max(by_fold.ci_high - by_fold.mean, by_fold.mean - by_fold.ci_low)
-        sd = float(np.std(pooled, ddof=1)) if len(pooled) > 1 else np.nan
-        found["auc_pooled"] = Estimate(mean, sd, *np.clip([mean - half, mean + half], 0, 1))
+    elif rounds := list(run.rounds()):
+        found["auc_pooled"] = over_rounds(OVERALL["auc"], rounds, found["auc"])
     return found
 
 

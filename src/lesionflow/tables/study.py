@@ -15,9 +15,15 @@ from lesionflow.recipe import NESTED, PROTOCOLS, Method
 from lesionflow.search.outcome import Outcome
 from lesionflow.search.selection import Pick
 from lesionflow.splitting.design import WHOLE, Design, Split
-from lesionflow.statistics.estimates import Estimate, left_out_singly, on_one_set, over_splits
+from lesionflow.statistics.estimates import Estimate, left_out_singly, on_one_set, over_rounds, over_splits
 from lesionflow.statistics.metrics import OVERALL, Metric, Tested, metrics_for, pool
 from lesionflow.statistics.pairs import as_in_pairs
+
+Part = Callable[[Split, Tested], Tested]
+
+
+def _whole(split: Split, tested: Tested) -> Tested:
+    return tested
 
 
 @dataclass(frozen=True)
@@ -124,7 +130,7 @@ class Run:
     def pair_tests(self) -> list[Tested]:
         return [self.tested(split, split.test) for split in self.study.pairs]
 
-    def estimate(self, metric: Metric, part: Callable[[Split, Tested], Tested] = lambda _, whole: whole) -> Estimate:
+    def estimate(self, metric: Metric, part: Part = _whole) -> Estimate:
         """Over the scheme's test sets, or over some `part` of each, such as a subgroup."""
         study = self.study
         tests, pairs = (
@@ -138,11 +144,14 @@ class Run:
             return left_out_singly(metric, alone, as_in_pairs(alone, pairs) if pairs else None, study.design.seed)
         if len(tests) == 1:
             return on_one_set(metric, tests[0], study.design.seed)
-        return over_splits(metric, tests, study.overlap)
+        by_split = over_splits(metric, tests, study.overlap)
+        if metric.needs_pooling and study.design.scheme == "kfold":
+            return over_rounds(metric, [tested for tested in self.rounds(part) if len(tested.rows)], by_split)
+        return by_split
 
-    def rounds(self) -> Iterator[Tested]:
+    def rounds(self, part: Part = _whole) -> Iterator[Tested]:
         """The test sets pooled so that each row is in a pool once. Hold-out splits have no such pools."""
-        design = self.study.design
-        size = design.folds if design.scheme == "kfold" else len(self.tests)
+        design, tests = self.study.design, list(map(part, self.study.outer, self.tests))
+        size = design.folds if design.scheme == "kfold" else len(tests)
         if design.scheme != "holdout":
-            yield from (pool(self.tests[start : start + size]) for start in range(0, len(self.tests), size))
+            yield from (pool(tests[start : start + size]) for start in range(0, len(tests), size))

@@ -143,10 +143,15 @@ def _intervals(results: Results) -> list[str]:
             "Further rounds test no new patient, so the correction counted the folds of one round only, here and in "
             "any comparison."
         )
-    if "auc_pooled" in results.estimates(results.headline):
+    if results.design.scheme == "kfold":
         sentences.append(
-            f"The pooled AUC takes the scores of all test sets {'of a round ' * (results.design.scheme == 'kfold')}"
-            "together; its interval borrows the width of the mean AUC's."
+            f"Predictive values{', F1, Matthews correlation' * results.two_classes} and the pooled AUC take the folds "
+            "of a round together; their intervals borrow the width of those of the means over folds."
+        )
+    elif "auc_pooled" in results.estimates(results.headline):
+        sentences.append(
+            "The pooled AUC takes the scores of all test sets together; its interval borrows the width of the mean "
+            "AUC's."
         )
     return sentences
 
