@@ -1,5 +1,7 @@
 """What lesionflow is timed against. Each does one inner fold of the whole `pca_svm` grid."""
 
+import math
+
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
@@ -19,7 +21,7 @@ def _preparation(train: Array) -> list:
 def careful_loop(search: Search, train: Array, labels: Array, test: Array) -> Array:
     """PCA once, distances added up over k, a precomputed kernel, and LIBSVM with none of scikit-learn's checks.
 
-    Returns (points, Cs, test rows): scores with two classes, else calls.
+    Returns LIBSVM's decision values: (points, Cs, test rows, pairs of classes).
     """
     _libsvm.set_verbosity_wrap(0)
     n, depth = len(train), min(search.k[-1], *train.shape)
@@ -35,10 +37,10 @@ def careful_loop(search: Search, train: Array, labels: Array, test: Array) -> Ar
             for C in search.C:
                 fit = _libsvm.fit(kernel[:n], labels.astype(float), kernel="precomputed", C=C)
                 if labels.max() == 1:
-                    found.append(-(kernel[n:, fit[0]] @ fit[3][0] + fit[4][0]))
+                    found.append(kernel[n:, fit[0]] @ fit[3][0] + fit[4][0])
                 else:
-                    found.append(_libsvm.predict(kernel[n:], *fit[:7], kernel="precomputed"))
-    return np.reshape(found, (len(search.points), len(search.C), len(test)))
+                    found.append(_libsvm.decision_function(kernel[n:], *fit[:7], kernel="precomputed"))
+    return np.reshape(found, (len(search.points), len(search.C), len(test), math.comb(labels.max() + 1, 2)))
 
 
 def grid_search(search: Search, train: Array, labels: Array, test: Array, test_labels: Array) -> None:

@@ -2,18 +2,20 @@
 
     python benchmarks/shapes.py [NAME ...]
 
-Each is timed on one inner fold of a 70/30 split, ranking included. Past 1,000 rows both sides solve a sample of the
-(k, gamma) points, each with the whole C ladder, and that part is scaled to the grid.
+Each is timed on one inner fold of a 70/30 split, ranking included, in a process set up as a job's is. Past 1,000 rows
+both sides solve a sample of the (k, gamma) points, each with the whole C ladder, and that part is scaled to the grid.
 """
 
+import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
+from multiprocessing import get_context
 
 import numpy as np
 import peers
-from speed import timed
-from threadpoolctl import threadpool_limits
+from speed import clear_calls, timed
 
 from lesionflow.classifiers import classifier_of
 from lesionflow.cohort import Cohort
@@ -23,6 +25,7 @@ from lesionflow.features.binding import bind
 from lesionflow.features.folds import Folds, fresh_projector
 from lesionflow.features.scaling import varies
 from lesionflow.jobs.compiling import compile_everything
+from lesionflow.jobs.launch import ENVIRONMENT
 from lesionflow.reading.assemble import read_cohort
 from lesionflow.search.grid import score_points
 from lesionflow.splitting.design import Design, draw_splits
@@ -33,9 +36,8 @@ def simulate(rows: int, columns: int, signal: float = 1.0, shares: tuple[float, 
     random = np.random.default_rng(rows + columns)
     labels = np.searchsorted(np.cumsum(shares), (np.arange(rows) + 0.5) / rows)
     factors = random.normal(size=(rows, 12)) + signal * random.normal(size=(len(shares), 12))[labels] / 3
-    features = factors / np.arange(1, 13) ** 0.5 @ random.normal(size=(12, columns)) + random.normal(
-        size=(rows, columns)
-    )
+    features = factors / np.arange(1, 13) ** 0.5 @ random.normal(size=(12, columns))
+    features += random.normal(size=(rows, columns))
     names = partial(map, str)
     return Cohort(features, [*names(range(columns))], labels, [*names(shares)], [*names(range(rows))], np.arange(rows))
 
@@ -57,30 +59,29 @@ SHAPES = {
 }
 
 
-def compare(cohort: Cohort) -> str:
-    (whole,) = bind(
-        "", MethodConfig(preset="pca_svm").resolve(), cohort.feature_names, varies(cohort.features)
-    ).searches
-    search = replace(whole, k=whole.k[3::15], gamma=whole.gamma[1::3]) if len(cohort.ids) > 1000 else whole
+def compare(name: str) -> str:
+    cohort, method = SHAPES[name](), MethodConfig(preset="pca_svm").resolve()
+    (whole,) = bind("", method, cohort.feature_names, varies(cohort.features)).searches
+    search = replace(whole, k=whole.k[2::8], gamma=whole.gamma[1::3]) if len(cohort.ids) > 1000 else whole
     folds = Folds(cohort, list(draw_splits(Design(repeats=1), cohort))[1], fresh_projector(cohort))
-    train, test = folds.split.inner[0]
-    data, scale = (cohort.features[train], cohort.labels[train], cohort.features[test]), whole.size / search.size
-    fold, ranking = timed(partial(folds.get, whole.view, 0, whole.k[-1]))
-    found, solving = timed(partial(score_points, search, fold, search.points, search.C))
-    _, preparing = timed(partial(peers.careful_loop, replace(search, gamma=()), *data))
+    scale = whole.size / search.size
+    for number in 1, 0:  # the first only loads code and touches memory, which a study does once in 1,000 folds
+        train, test = folds.split.inner[number]
+        data = cohort.features[train], cohort.labels[train], cohort.features[test]
+        fold, ranking = timed(partial(folds.get, whole.view, number, whole.k[-1]))
+        found, solving = timed(partial(score_points, search, fold, search.points, search.C))
+        _, preparing = timed(partial(peers.careful_loop, replace(search, gamma=()), *data))
     expected, careful = timed(partial(peers.careful_loop, search, *data))
     ours, theirs = ranking + solving * scale, preparing + (careful - preparing) * scale
-    differ = np.mean(
-        classifier_of(search).call(found.scores) != (expected > 0 if len(cohort.classes) == 2 else expected)
-    )
+    differ, clear = clear_calls(classifier_of(search).call(found.scores), expected)
     costs = " | ".join(f"{seconds / whole.size * 1e6:,.1f}" for seconds in (ours, theirs))
-    return f"{costs} | {theirs / ours:.0f}x | {differ:.3%} | {found.capped.sum()}"
+    return f"| {name} | {costs} | {theirs / ours:.0f}x | {differ[clear].mean():.3%} | {found.capped.sum()} |"
 
 
 if __name__ == "__main__":
     compile_everything()
-    print("| rows x features | ours, us a fit | careful loop | ratio | calls that differ | fits capped |")
-    with threadpool_limits(1):
-        compare(simulate(30, 3))  # warms both sides up
-        for name in sys.argv[1:] or SHAPES:
-            print(f"| {name} | {compare(SHAPES[name]())} |", flush=True)
+    os.environ.update(ENVIRONMENT)
+    print("| rows x features | ours, us a fit | careful loop | ratio | clear calls that differ | fits capped |")
+    with ProcessPoolExecutor(1, get_context("spawn")) as worker:
+        for line in worker.map(compare, sys.argv[1:] or SHAPES):
+            print(line, flush=True)

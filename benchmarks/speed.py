@@ -9,6 +9,7 @@ sample of the study's own inner folds, each over the whole grid, and scaled to t
 import argparse
 import csv
 import json
+import math
 import os
 import subprocess
 import sys
@@ -66,12 +67,17 @@ def timed(function: Callable[[], Any]) -> tuple[Any, float]:
     return function(), time.process_time() - start
 
 
-def report_agreement(ours: Array, theirs: Array, two_classes: bool) -> None:
-    differ = ours != (theirs > 0 if two_classes else theirs)
+def clear_calls(ours: Array, decisions: Array) -> tuple[Array, Array]:
+    """Which of our calls differ from LIBSVM's vote, and which votes have no near-tie in them."""
+    classes = math.ceil(math.sqrt(2 * decisions.shape[-1]))
+    first, second = np.eye(classes)[np.array(np.triu_indices(classes, 1))]
+    theirs = ((decisions > 0) @ first + (decisions <= 0) @ second).argmax(axis=-1)
+    return ours != theirs, (np.abs(decisions) > CLEAR).all(axis=-1)
+
+
+def report_agreement(differ: Array, clear: Array) -> None:
     print(f"Calls that differ from LIBSVM's: {differ.sum():,} of {differ.size:,} ({differ.mean():.4%})")
-    if two_classes:
-        clear = np.abs(theirs) > CLEAR
-        print(f"  of scores beyond {CLEAR}: {differ[clear].sum():,} of {clear.sum():,} ({differ[clear].mean():.4%})")
+    print(f"  of scores beyond {CLEAR}: {differ[clear].sum():,} of {clear.sum():,} ({differ[clear].mean():.4%})")
 
 
 def compare(config_file: Path, options: argparse.Namespace) -> None:
@@ -93,7 +99,7 @@ def compare(config_file: Path, options: argparse.Namespace) -> None:
         seconds["search alone"].append(ranking + solving)
         seconds["careful loop"].append(careful)
         ours.append(classifier_of(search).call(found.scores).ravel())
-        theirs.append(expected.ravel())
+        theirs.append(expected.reshape(-1, expected.shape[-1]))
         if sample < options.gridsearch_folds:
             seconds["GridSearchCV"].append(timed(partial(peers.grid_search, *data, cohort.labels[test]))[1])
 
@@ -110,7 +116,7 @@ def compare(config_file: Path, options: argparse.Namespace) -> None:
                 "" if alone == 1 else f" = {scaled / first.cpu:,.0f}x the whole command, {alone:,.0f}x the search alone"
             )
             print(f"{name}, scaled from {len(samples)} fold(s): {scaled:,.1f} CPU s{ratios}")
-    report_agreement(np.concatenate(ours), np.concatenate(theirs), len(cohort.classes) == 2)
+    report_agreement(*clear_calls(np.concatenate(ours), np.concatenate(theirs)))
 
 
 def main() -> None:

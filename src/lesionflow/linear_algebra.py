@@ -12,10 +12,10 @@ def multiply_in_blocks(left: Array, right: Array) -> Array:
     """left @ right, each column with the same bits however many follow it. BLAS alone picks its sums by shape."""
     blocks = np.zeros((-(-right.shape[1] // BLOCK) * BLOCK, len(right)))
     blocks[: right.shape[1]] = right.T
-    product = np.empty((len(left), len(blocks)))
+    product = np.empty((len(blocks), len(left)))
     for start in range(0, len(blocks), BLOCK):
-        product[:, start : start + BLOCK] = left @ blocks[start : start + BLOCK].T
-    return product[:, : right.shape[1]]
+        np.matmul(blocks[start : start + BLOCK], left.T, out=product[start : start + BLOCK])
+    return product[: right.shape[1]].T
 
 
 class Components:

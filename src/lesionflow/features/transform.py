@@ -31,7 +31,7 @@ class Transform:
         rows = scaling.prepare(_columns(features, self.columns), self.learnt, site)
         if self.axes is not None:
             rows = np.hstack([rows[:, : self.bypassed], multiply_in_blocks(rows[:, self.bypassed :], self.axes)])
-        return rows.astype(np.float32)
+        return rows.astype(np.float32, order="C")
 
     def keeping(self, places: Array) -> "Transform":
         """With only these of its columns, the bypassed ones still first."""
