@@ -39,6 +39,8 @@ STUDIES: dict[str, tuple[str, dict[str, Any], str]] = {  # the cohort, the confi
     "sigmoid": ("CRLM", {"methods": ["sigmoid_svm"], "evaluation": {"scheme": "leave_one_out"}}, "auc"),
     "paraconsistent": ("serum_raman", {"methods": ["paraconsistent"]}, "balanced_accuracy"),
     "permutations": ("CRLM", PERMUTED, "auc"),
+    "kfold": ("prostatex", {"methods": ["pca_svm"], "evaluation": {"scheme": "kfold"}}, "auc"),
+    "leave_one_out": ("CRLM", {"methods": ["pca_svm"], "evaluation": {"scheme": "leave_one_out"}}, "auc"),
     "serum": ("serum_raman", SERUM, "balanced_accuracy"),
     **{f"published {name}": (name, PUBLISHED, "auc_pooled") for name in ("prostatex", "Lipo", "CRLM")},
 }

@@ -13,7 +13,7 @@ from lesionflow.linear_algebra import BLOCK
 from lesionflow.native import store
 from lesionflow.pipeline.ledger import Holders, Ledger, Wanted, holding
 from lesionflow.pipeline.survey import Survey, versions
-from lesionflow.recipe import Method, Point, Search, View
+from lesionflow.recipe import PROTOCOLS, Method, Point, Search, View
 from lesionflow.splitting.design import WHOLE, draw_splits
 from lesionflow.splitting.shuffling import null_design
 
@@ -95,7 +95,7 @@ class FittingPlanner:
         selections = self.ledger.cover(
             "select_top_k", key, Wanted(self.names, lambda _: 1e-3 + 1e-7 * cells), selection_job
         )
-        wanted = Wanted(self.names, lambda _: 2 * self.resample_seconds(method))
+        wanted = Wanted(self.names, lambda _: self.resample_seconds(method, len(PROTOCOLS)))
         return selections, self.ledger.cover("run_resamples", key, wanted, resample_job)
 
     def plan_shuffles(self, method: Method, shuffles: list[str], splits: int) -> Holders:
@@ -148,9 +148,14 @@ class FittingPlanner:
         points = search.size / len(search.C)
         return self.folds * (classifier_of(search).seconds(rows, classes, point[0], len(search.C)) + shared / points)
 
-    def resample_seconds(self, method: Method) -> float:
+    def resample_seconds(self, method: Method, protocols: int = 1) -> float:
+        """Picks that share a point share its fits."""
         searches = [method.searches[family[0]] for family in method.families.values()]
-        return sum(method.best * self.point_seconds(s, s.points[-1]) + self.folds * FOLD_SECONDS for s in searches)
+        return sum(
+            min(protocols * method.best, len(search.points)) * self.point_seconds(search, search.points[-1])
+            + protocols * self.folds * FOLD_SECONDS
+            for search in searches
+        )
 
     def view_seconds(self, view: View) -> float:
         """For one fit."""

@@ -7,12 +7,7 @@ from typing import Any, NamedTuple
 
 Row = dict[str, Any]
 
-MINUS, EN_DASH, TIMES, GAMMA = (
-    "\N{MINUS SIGN}",
-    "\N{EN DASH}",
-    "\N{MULTIPLICATION SIGN}",
-    "\N{GREEK SMALL LETTER GAMMA}",
-)
+MINUS, EN_DASH, GAMMA = "\N{MINUS SIGN}", "\N{EN DASH}", "\N{GREEK SMALL LETTER GAMMA}"
 UNDEFINED = "undefined"
 METRICS = {
     "auc": "AUC",
