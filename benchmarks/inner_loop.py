@@ -53,8 +53,8 @@ def main() -> None:
     for n in 64, 160, 400, 2512:
         random, problem = np.random.default_rng(0), new_problem(n, 0, np.float32)
         problem.kernel[:] = rbf_kernel(random.normal(size=(n, 4)), gamma=0.1)
-        step = best_time(partial(pair_steps, problem, random.choice([-1.0, 1.0], n))) / STEPS
-        least = OPERATIONS * n / LANES * operation
+        run = partial(pair_steps, problem, random.choice([-1.0, 1.0], n))
+        step, least = best_time(run) / run(), OPERATIONS * n / LANES * operation
         print(f"| {n:,} | {step * 1e9:.0f} | {least * 1e9:.0f} | {least / step:.0%} |")
     code = pair_steps.inspect_asm(pair_steps.signatures[0])
     print({name: len(re.findall(rf"ps\s.*%{name}", code)) for name in ("zmm", "ymm")}, "instructions on wide registers")

@@ -11,6 +11,7 @@ from lesionflow.statistics.metrics import Metric, Tested, pool
 
 # Left-out cases are scored by models trained on each other, so they vary more than independent ones do.
 REFITTING_INFLATION = 1.5  # of the variance; benchmarks/error_rates.py shows the coverage that it gives
+ONE_CLASS_INFLATION = 2.5  # which class a weak model favours varies between cohorts, and hardly between left-out cases
 
 
 class Estimate(NamedTuple):
@@ -64,14 +65,18 @@ def on_one_set(metric: Metric, tested: Tested, seed: int, inflation: float = 1.0
     return Estimate(value, math.nan, *_wilson(metric, value, tested, inflation))
 
 
+def left_out_inflation(metric: Metric) -> float:
+    return ONE_CLASS_INFLATION if metric.of_one_class else REFITTING_INFLATION
+
+
 def left_out_singly(metric: Metric, tested: Tested, in_pairs: Tested | None, seed: int) -> Estimate:
     """Leaving one case out tilts the training set against its class, which a weak model follows: on balanced noise
     it gets every case wrong. Leaving out a pair does not, so the interval spans that of `in_pairs` too.
     """
-    own = on_one_set(metric, tested, seed, REFITTING_INFLATION)
+    own = on_one_set(metric, tested, seed, left_out_inflation(metric))
     if in_pairs is None or own.undefined:
         return own
-    other = on_one_set(metric, in_pairs, seed, REFITTING_INFLATION)
+    other = on_one_set(metric, in_pairs, seed, left_out_inflation(metric))
     return own._replace(ci_low=np.fmin(own.ci_low, other.ci_low), ci_high=np.fmax(own.ci_high, other.ci_high))
 
 

@@ -38,6 +38,7 @@ class Metric(NamedTuple):
     high: float = 1.0
     worth: Callable[[Tested, float], float] | None = None  # of the patients at this value, in independent trials
     needs_pooling: bool = False  # its denominator depends on the calls, so a mean over small test sets is biased
+    of_one_class: bool = False
 
 
 def share_right(among: Callable[[Tested], Array]) -> Metric:
@@ -117,8 +118,8 @@ OVERALL = {
     "auc": Metric(auc, worth=_auc_worth),
 }
 TWO_CLASS = {
-    "sensitivity": share_right(lambda tested: tested.labels == 1),
-    "specificity": share_right(lambda tested: tested.labels == 0),
+    "sensitivity": share_right(lambda tested: tested.labels == 1)._replace(of_one_class=True),
+    "specificity": share_right(lambda tested: tested.labels == 0)._replace(of_one_class=True),
     "ppv": share_right(lambda tested: tested.calls == 1)._replace(needs_pooling=True),
     "npv": share_right(lambda tested: tested.calls == 0)._replace(needs_pooling=True),
     "f1": Metric(f1, worth=_f1_worth, needs_pooling=True),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lesionflow.statistics import differences
 from lesionflow.statistics.differences import Difference, holm
-from lesionflow.statistics.estimates import REFITTING_INFLATION
+from lesionflow.statistics.estimates import left_out_inflation
 from lesionflow.statistics.metrics import OVERALL, metrics_for, pool
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import Run, Study
@@ -18,9 +18,9 @@ def difference(first: Run, second: Run, name: str) -> Difference:
     metric = metrics_for(len(study.cohort.classes))[name]
     if not study.pooled and len(study.outer) > 1:
         return differences.over_splits(metric, first.tests, second.tests, study.overlap)
+    inflation = left_out_inflation(metric) if study.pooled else 1
     if name == "auc" and study.pairs:
-        return differences.over_pairs(first.pair_tests, second.pair_tests, REFITTING_INFLATION)
-    inflation = REFITTING_INFLATION if study.pooled else 1
+        return differences.over_pairs(first.pair_tests, second.pair_tests, inflation)
     return differences.on_one_set(metric, pool(first.tests), pool(second.tests), study.design.seed, inflation)
 
 

@@ -9,7 +9,7 @@ from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
 from lesionflow.report.text.recipes import describe_method
 from lesionflow.report.text.spectra import describe_steps
-from lesionflow.statistics.estimates import REFITTING_INFLATION
+from lesionflow.statistics.estimates import ONE_CLASS_INFLATION, REFITTING_INFLATION
 from lesionflow.statistics.intervals import BOOTSTRAP_ROUNDS
 
 LIBRARIES = {"snakemake": "Snakemake", "python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
@@ -175,7 +175,8 @@ def _one_set_intervals(results: Results) -> list[str]:
     return [
         *sentences,
         "Because the cases are scored by models trained on each other, the variances behind these intervals and any "
-        f"comparisons were multiplied by {REFITTING_INFLATION:g}.",
+        f"comparisons were multiplied by {REFITTING_INFLATION:g} ({ONE_CLASS_INFLATION:g} for sensitivity and "
+        "specificity).",
     ]
 
 
