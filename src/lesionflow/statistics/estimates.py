@@ -44,7 +44,7 @@ def over_rounds(metric: Metric, rounds: Sequence[Tested], by_fold: Estimate) -> 
     if math.isnan(found.mean):
         return found
     half = np.fmax(by_fold.ci_high - by_fold.mean, by_fold.mean - by_fold.ci_low)
-    floor = _wilson(metric, found.mean, pool(rounds))
+    floor = _wilson(metric, found.mean, pool(rounds), REFITTING_INFLATION)
     low, high = np.fmin(floor[0], found.mean - half), np.fmax(floor[1], found.mean + half)
     return found._replace(ci_low=max(low, metric.low), ci_high=min(high, metric.high))
 
