@@ -104,8 +104,8 @@ def _auc_worth(tested: Tested, value: float) -> float:
 
 
 def _f1_worth(tested: Tested, value: float) -> float:
-    """True negatives add nothing. By the delta method, with as many false positives as false negatives."""
-    return len(np.unique(tested.units[tested.labels == 1])) * 2 / (2 - value)
+    """True negatives add nothing, and there may be no false positive."""
+    return len(np.unique(tested.units[tested.labels == 1]))
 
 
 def _ratio(numerator: float | np.integer, denominator: float | np.integer) -> float:
