@@ -104,8 +104,8 @@ def _auc_worth(tested: Tested, value: float) -> float:
 
 
 def _f1_worth(tested: Tested, value: float) -> float:
-    """True negatives add nothing, and there may be no false positive."""
-    return len(np.unique(tested.units[tested.labels == 1]))
+    """By the delta method from the sensitivity, as if there were no false positive: a rare class often has none."""
+    return len(np.unique(tested.units[tested.labels == 1])) * 2 / (2 - value) ** 2
 
 
 def _ratio(numerator: float | np.integer, denominator: float | np.integer) -> float:
