@@ -2,7 +2,7 @@
 
     python benchmarks/shapes.py [NAME ...]
 
-Each is timed on one inner fold of a 70/30 split, ranking included, in a process set up as a job's is. Past 1,000 rows
+Each is timed on one inner fold of a 70/30 split, in a process set up as a job's is. Past 1,000 rows
 both sides solve a sample of the (k, gamma) points, each with the whole C ladder, and that part is scaled to the grid.
 """
 
@@ -65,23 +65,24 @@ def compare(name: str) -> str:
     search = replace(whole, k=whole.k[2::8], gamma=whole.gamma[1::3]) if len(cohort.ids) > 1000 else whole
     folds = Folds(cohort, list(draw_splits(Design(repeats=1), cohort))[1], fresh_projector(cohort))
     scale = whole.size / search.size
-    for number in 1, 0:  # the first only loads code and touches memory, which a study does once in 1,000 folds
-        train, test = folds.split.inner[number]
-        data = cohort.features[train], cohort.labels[train], cohort.features[test]
+    for number in 2, 1, 0:  # the first two load code and touch memory, which a study does once in 1,000 folds
         fold, ranking = timed(partial(folds.get, whole.view, number, whole.k[-1]))
-        found, solving = timed(partial(score_points, search, fold, search.points, search.C))
-        _, preparing = timed(partial(peers.careful_loop, replace(search, gamma=()), *data))
+        found, solving = timed(partial(score_points, search, fold, search.points[: 1 if number else None], search.C))
+    train, test = folds.split.inner[0]
+    data = cohort.features[train], cohort.labels[train], cohort.features[test]
+    preparing = min(timed(partial(peers.careful_loop, replace(search, gamma=()), *data))[1] for _ in range(2))
     expected, careful = timed(partial(peers.careful_loop, search, *data))
     ours, theirs = ranking + solving * scale, preparing + (careful - preparing) * scale
     differ, clear = clear_calls(classifier_of(search).call(found.scores), expected)
     costs = " | ".join(f"{seconds / whole.size * 1e6:,.1f}" for seconds in (ours, theirs))
-    return f"| {name} | {costs} | {theirs / ours:.0f}x | {differ[clear].mean():.3%} | {found.capped.sum()} |"
+    ratios = f"{(careful - preparing) / solving:.0f}x | {theirs / ours:.0f}x"
+    return f"| {name} | {costs} | {ratios} | {differ[clear].mean():.3%} | {found.capped.sum()} |"
 
 
 if __name__ == "__main__":
     compile_everything()
     os.environ.update(ENVIRONMENT)
-    print("| rows x features | ours, us a fit | careful loop | ratio | clear calls that differ | fits capped |")
+    print("| rows x features | ours, us a fit | careful loop | search | with PCA | clear calls that differ | capped |")
     with ProcessPoolExecutor(1, get_context("spawn")) as worker:
         for line in worker.map(compare, sys.argv[1:] or SHAPES):
             print(line, flush=True)

@@ -10,11 +10,11 @@ NEGLIGIBLE = 1e-10  # of the largest eigenvalue: anything smaller is rounding
 
 def multiply_in_blocks(left: Array, right: Array) -> Array:
     """left @ right, each column with the same bits however many follow it. BLAS alone picks its sums by shape."""
-    blocks = np.zeros((-(-right.shape[1] // BLOCK) * BLOCK, len(right)))
-    blocks[: right.shape[1]] = right.T
-    product = np.empty((len(blocks), len(left)))
-    for start in range(0, len(blocks), BLOCK):
-        np.matmul(blocks[start : start + BLOCK], left.T, out=product[start : start + BLOCK])
+    block, product = np.zeros((BLOCK, len(right))), np.empty((-(-right.shape[1] // BLOCK) * BLOCK, len(left)))
+    for start in range(0, len(product), BLOCK):
+        columns = right.T[start : start + BLOCK]
+        block[: len(columns)] = columns
+        np.matmul(block, left.T, out=product[start : start + BLOCK])
     return product[: right.shape[1]].T
 
 
