@@ -20,7 +20,7 @@ LOAD = """
 import json, re, sys
 from lesionflow.config.data import DataConfig
 from lesionflow.reading.assemble import read_cohort
-cohort = read_cohort(DataConfig(path=sys.argv[1], id="lesion", label="label", positive="1"))
+cohort = read_cohort(DataConfig(path=sys.argv[1], id="lesion", label="label", positive="1", independent_rows=True))
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
 print(json.dumps([cohort.features.nbytes, peak]))
 """
@@ -58,7 +58,9 @@ def load(folder: Path, rows: int, columns: int, digits: int) -> None:
 
 
 def refuse(folder: Path, name: str, what: str) -> None:
-    (folder / "study.yaml").write_text(f"data: {{path: {name}, id: lesion, label: label, positive: 1}}")
+    (folder / "study.yaml").write_text(
+        f"data: {{path: {name}, id: lesion, label: label, positive: 1, independent_rows: true}}"
+    )
     done, took = timed(
         [str(Path(sys.executable).with_name("lesionflow")), "check", "study.yaml"],
         cwd=folder,

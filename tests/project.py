@@ -34,7 +34,8 @@ class Project:
         self.table = simulated_table() if table is None else table
         self.config = {
             "study": "s",
-            "data": {"path": "data.csv", "label": "diagnosis", "positive": "malignant", "id": "lesion"},
+            "data": {"path": "data.csv", "label": "diagnosis", "positive": "malignant", "id": "lesion"}
+            | {"independent_rows": True},
             "evaluation": {"repeats": 4, "inner_folds": 3},
             "methods": [SMALL_SVM],
             "report": False,
@@ -49,7 +50,7 @@ class Project:
         """Mappings are merged, and None removes a key."""
         for key, value in changes.items():
             if isinstance(value, dict):
-                value = {k: v for k, v in (self.config.get(key, {}) | value).items() if v is not None}
+                value = {k: v for k, v in ((self.config.get(key) or {}) | value).items() if v is not None}
             self.config[key] = value
         (self.folder / "study.yaml").write_text(yaml.safe_dump(self.config), encoding="utf-8")
         return self

@@ -1,11 +1,16 @@
 """Saved models from Python."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from lesionflow.config.data import listed
+from lesionflow.errors import InputError, counted, listing
 from lesionflow.model import file, predicting
 
 
@@ -15,24 +20,49 @@ class LoadedModel:
     def __init__(self, saved: file.Model) -> None:
         self.saved = saved
 
-    def predict(self, data: pd.DataFrame | Path | str, **keys: Any) -> pd.DataFrame:
-        """The table that `lesionflow predict` writes, with its remarks in `attrs["notes"]`.
+    def predict(self, data: pd.DataFrame | ArrayLike | Path | str | Sequence[Path | str], **keys: Any) -> pd.DataFrame:
+        """Score new cases.
 
-        `data` is a file or folder, or a DataFrame with a row a case. `keys` are those of a config's `data`.
+        Parameters
+        ----------
+        data
+            A file, a folder or a list of files; a DataFrame with a row a case; or an array with a row a case and a
+            column for each of `saved.schema.feature_names`, in that order.
+        **keys
+            Keys of a config's `data`, such as `id`, `decimal` or `tables`.
+
+        Returns
+        -------
+        The table that `lesionflow predict` writes, with its remarks in `attrs["notes"]`.
         """
-        if isinstance(data, pd.DataFrame):
+        paths = listed(data)
+        if not paths or not all(isinstance(path, str | Path) for path in paths):
+            table = data if isinstance(data, pd.DataFrame) else self._named(data)
             with tempfile.TemporaryDirectory() as folder:  # so that the one reader matches and encodes its columns
-                table = data.astype(
-                    dict.fromkeys(data.select_dtypes("float32"), float)
-                )  # written with all their digits
-                table.to_csv(path := Path(folder, "table.csv"), index=False, na_rep="NA")
-                dialect = {"layout": "rows", "encoding": "utf-8", "separator": ",", "decimal": ".", "header_row": 1}
-                return self.predict(path, **dialect | keys).set_axis(data.index)
-        cases = predicting.read_new_cases(self.saved, data, **keys)
+                table = table.astype(dict.fromkeys(table.select_dtypes("float32"), float))  # to write all their digits
+                path = Path(folder, "table.csv")
+                table.to_csv(path, index=False, na_rep="NA", decimal=keys.get("decimal") or ".")
+                dialect = {"layout": "rows", "encoding": "utf-8", "separator": ",", "header_row": 1}
+                unnamed = {} if table is data else {"id": None}
+                return self.predict(path, **dialect | unnamed | keys).set_axis(table.index)
+        cases = predicting.read_new_cases(self.saved, paths, **keys)
         predictions = predicting.predict(self.saved, cases)
         table = pd.DataFrame(predictions.columns)
         table.attrs["notes"] = cases.notes + predictions.notes
         return table
+
+    def _named(self, values: Any) -> pd.DataFrame:
+        names = self.saved.schema.feature_names
+        try:
+            rows = np.atleast_2d(np.asarray(values, float))
+        except (TypeError, ValueError):
+            raise InputError("predict takes a file, a DataFrame or an array of numbers.") from None
+        if rows.shape[1:] != (len(names),):
+            raise InputError(
+                f"The array has the shape {rows.shape}, and the model needs a row a case with its "
+                f"{counted(len(names), 'feature')} in this order: {listing(names)}. A DataFrame is matched by name."
+            )
+        return pd.DataFrame(rows, columns=names)
 
 
 def load_model(path: Path | str) -> LoadedModel:

@@ -14,9 +14,14 @@ from lesionflow.files import digest
 class Schema:
     """The columns in which new cases have to be given to a model."""
 
-    feature_names: list[str]  # of a table, any of the training features; of spectra, one for each wavenumber
+    feature_names: list[
+        str
+    ]  # of a table, any of the training features; of spectra, each wavenumber and then any others
     categories: dict[str, list[str]] = field(default_factory=dict)  # as in the cohort; levels not in it are unseen
     wavenumbers: list[float] | None = None
+    tables: list[dict[str, Any]] = field(default_factory=list)  # how the study's further tables were named and joined
+    measured: list[list[str]] | None = None  # for each table, the imaging columns that most training cases have
+    most_missing: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,13 @@ class Cohort:
     units: Array  # rows that share a number stay on one side of every split; numbered as they first appear
     patients: list[str] | None = None  # the group of each row, if the study has groups
     annotations: dict[str, list[str]] = field(default_factory=dict)  # columns such as site, as text
-    wavenumbers: list[float] | None = None  # of the columns, ascending, if the rows are spectra
+    wavenumbers: list[float] | None = None  # of the first columns, ascending, if the rows are spectra
     categories: dict[str, list[str]] = field(default_factory=dict)  # indicator feature -> [its column, its level]
-    notes: list[str] = field(default_factory=list)  # what reading did and left out, a sentence each
-    left_out: list[list[str]] = field(default_factory=list)  # ["row" or "column", its name, why]
+    clinical: list[str] = field(default_factory=list)  # the features that are not imaging features
+    for_new_cases: dict[str, Any] = field(default_factory=dict)  # the rest of the schema
+    notes: list[str] = field(default_factory=list)  # what reading did and left out: see lesionflow.notes
+    cautions: list[str] = field(default_factory=list)  # where the data speaks against the config
+    left_out: list[list[str]] = field(default_factory=list)  # [kind, such as "row" or "column", its name, why, file]
 
     def fitting_digest(self) -> str:
         """A name for what fits depend on. Ids and the spelling of labels are no part of it."""
@@ -40,7 +48,7 @@ class Cohort:
         return digest(content, self.labels.tolist(), self.units.tolist(), self.feature_names, self.wavenumbers)
 
     def schema(self) -> Schema:
-        return Schema(self.feature_names, self.categories, self.wavenumbers)
+        return Schema(self.feature_names, self.categories, self.wavenumbers, **self.for_new_cases)
 
     def annotation(self, name: str | None) -> Array | None:
         return None if name is None else np.array(self.annotations[name])

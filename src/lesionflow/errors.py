@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad data or settings. It is shown without a traceback, so the message names the cause and the remedy."""
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """The first few items, quoted, and how many more there are."""
     names = [repr(str(item)) for item in items]

@@ -55,6 +55,70 @@ def test_only_the_kept_features_are_needed_and_a_missing_one_is_named(study):
         model.predict(study.new[[first]])
 
 
+def test_an_array_is_taken_in_the_models_order(study):
+    model = model_of(study, "few")
+    table = study.new[model.saved.schema.feature_names]
+    assert model.predict(table.to_numpy()).equals(model.predict(table))
+    with pytest.raises(InputError, match="2 features in this order"):
+        model.predict(study.new.iloc[:, :8].to_numpy())
+
+
+@pytest.mark.parametrize("cells", [["2,253", "1,987"], ["2,253", "1.5"]])
+def test_a_comma_that_may_be_a_decimal_mark_is_never_read_as_thousands(study, tmp_path, cells):
+    model = model_of(study, "auto")
+    cases = study.new[:2].assign(f0=cells)
+    cases.to_csv(tmp_path / "new.csv", index=False)
+    for data in cases, tmp_path / "new.csv":
+        with pytest.raises(InputError, match="'2,253'"):
+            model.predict(data)
+    assert model.predict(cases[:1], decimal=",").equals(model.predict(study.new[:1].assign(f0=2.253)))
+
+
+def test_an_empty_feature_is_named_and_an_empty_case_gets_no_call(study):
+    model = model_of(study, "few")
+    first, second = model.saved.schema.feature_names
+    with pytest.raises(InputError, match=f"no value at all in '{first}'"):
+        model.predict(study.new.assign(**{first: np.nan}))
+    assert (
+        f"No case has a value in '{first}'" in model.predict(study.new[1:2].assign(**{first: np.nan})).attrs["notes"][0]
+    )
+    cases = study.new[1:4].copy()
+    cases.loc[2, [first, second]] = np.nan
+    predicted = model.predict(cases)
+    assert (predicted["predicted"] == "").tolist() == predicted["score"].isna().tolist() == [False, True, False]
+
+
+def test_a_study_of_joined_tables_scores_joined_tables(project):
+    def save(prefix, seed):
+        first, second, third = (
+            simulated_table(seed=seed + n).assign(lesion=lambda t: prefix + t.lesion) for n in range(3)
+        )
+        first.to_csv(f"{prefix}_T1.csv", index=False)
+        for name, table in ("T2", second), ("ADC", third):
+            table.drop(columns="diagnosis").rename(columns={"lesion": "MRN"})[::-1].to_csv(
+                f"{prefix}_{name}.csv", index=False
+            )
+
+    save("old", 0)
+    save("new", 3)
+    tables = [{"path": f"old_{name}.csv", "name": name, "key": "MRN"} for name in ("T2", "ADC")]
+    external = [{"path": "new_T1.csv", "tables": ["new_T2.csv", "new_ADC.csv"]}]
+    project.set(data={"path": "old_T1.csv", "tables": tables}, external=external, methods=["logistic"]).run()
+    Path("a.csv").write_bytes(Path("new_ADC.csv").read_bytes())
+    predict = [
+        BIN / "lesionflow",
+        "predict",
+        "results/s/models/logistic.json",
+        "new_T1.csv",
+        "-o",
+        "out.csv",
+        "--tables",
+    ]
+    project.call([*predict, "ADC=a.csv", "new_T2.csv"])
+    assert pd.read_csv("out.csv")["score"].equals(project.read("external_predictions")["score"])
+    assert "joined further tables (T2, ADC)" in project.call([*predict, "a.csv", "new_T2.csv"], succeeds=False)
+
+
 def test_cases_unlike_the_training_ones_are_flagged(study):
     cases = study.new.copy()
     cases.loc[0, "f3"] *= 1e4
@@ -71,7 +135,7 @@ def test_cases_unlike_the_training_ones_are_flagged(study):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"benign"', '"malign"'), "checksum"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer lesionflow"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer lesionflow"),
         (lambda text: text.replace('"<f8"', '"|O"'), "damaged"),
         (lambda text: "[1, 2]", "not a lesionflow model"),
     ],

@@ -1,14 +1,16 @@
 """Small simulated files, and reading them."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from lesionflow.config.data import DataConfig
 from lesionflow.reading.assemble import read_cohort
 
-KEYS = {"path": "t.csv", "id": "lesion", "label": "diagnosis", "positive": "malignant"}
+KEYS = {"path": "t.csv", "id": "lesion", "label": "diagnosis", "positive": "malignant", "independent_rows": True}
 AXIS = np.arange(400.0, 520.0, 2)
 
 
@@ -34,14 +36,14 @@ def config(**keys):
     return DataConfig.model_validate(KEYS | keys)
 
 
-def read(content=None, annotations=(), **keys):
+def read(content=None, annotations=(), sites=(), **keys):
     """`content` is a table, text or bytes, to be saved as the data first."""
-    path = Path((KEYS | keys)["path"])
+    path = Path(str((KEYS | keys)["path"]))
     if isinstance(content, pd.DataFrame):
         content = content.to_csv(index=False)
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_cohort(config(**keys), annotations)
+    return read_cohort(config(**keys), annotations, sites)
 
 
 def write_spectrum(path, axis, values, above="", below="", separator="\t", encoding="utf-8"):
@@ -56,4 +58,18 @@ def essence(cohort):
 
 
 def reasons(cohort):
-    return {name: why for _, name, why in cohort.left_out}
+    return {name: why for _, name, why, _ in cohort.left_out}
+
+
+def pasted(error):
+    """The first block of settings that a message offers."""
+    block = re.search(r"(\n  \S.*)+", str(error))
+    return yaml.safe_load(block[0])
+
+
+def noise(rows=24, columns=6, seed=0, prefix="L"):
+    """A table in which nothing but chance tells the classes apart."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(rows, columns)), columns=[f"f{column}" for column in range(columns)])
+    labels = random.permutation(["benign", "malignant"] * (rows // 2))
+    return table.assign(lesion=[f"{prefix}{row + 1:02}" for row in range(rows)], diagnosis=labels)

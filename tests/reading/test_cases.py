@@ -35,7 +35,7 @@ def test_one_row_and_some_of_the_features():
 def test_an_unseen_level_is_none_of_the_known_ones():
     new = cases(clinic(4).assign(sex=["other", "MALE", "", "féminin"]))
     np.testing.assert_array_equal(new.features[:, 3:], [[0, 0], [0, 1], [np.nan, np.nan], [1, 0]])
-    assert "'other', unseen in training" in new.notes[0]
+    assert "unseen in training" in new.notes[0] and "'other'" in new.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lesionflow.errors import InputError
-from tests.reading.samples import clinic, essence, read
+from tests.reading.samples import clinic, essence, noise, read
 
 CLEAN = clinic().to_csv(index=False)
 LINES = CLEAN.splitlines()
@@ -55,6 +55,8 @@ AS_SAVED = {
     "typographic minus": CLEAN.replace("-", "\u2212"),
     "decomposed accents": CLEAN.replace("é", "e\u0301", 3),
     "note over two lines": clinic().assign(note=[f"seen,\nagain {row}" for row in range(24)]).to_csv(index=False),
+    "appended": "\n".join([*LINES[:10], *LINES[:1], *LINES[10:]]),
+    "merged header": "lesion,diagnosis,Shape,,Other,\n,,größe,mean hu,count,sex\n" + "\n".join(LINES[1:]),
     "totals": CLEAN + "Total,,1,2,3,\n",
 }
 
@@ -259,3 +261,30 @@ def test_a_workbook_is_refused_for_a_far_value_but_not_for_far_formatting():
     book.save("t.xlsx")
     with pytest.raises(InputError, match="cells in a sheet"):
         read(path="t.xlsx")
+
+
+def test_a_workbook_is_read_whatever_it_is_called():
+    write_workbook("t.xlsx")
+    assert essence(read(Path("t.xlsx").read_bytes())) == essence(read(path="t.xlsx"))
+
+
+def test_names_that_repeat_under_merged_titles_are_told_apart():
+    content = "lesion,diagnosis,T1,,T2,\n,,mean,sd,mean,sd\n" + noise(columns=4).iloc[:, [4, 5, 0, 1, 2, 3]].to_csv(
+        index=False, header=False
+    )
+    assert read(content).feature_names == ["T1_mean", "T1_sd", "T2_mean", "T2_sd"]
+
+
+@pytest.mark.parametrize("path", ["t.csv", "t.xlsx"])
+def test_an_appended_block_with_its_columns_in_another_order_is_refused_by_its_line(path):
+    table = noise()
+    other = table[["f1", "f0", *table.columns[2:]]]
+    rows = [[*table], *table[:10].to_numpy(), [None] * 8, [*other], *other[10:].to_numpy()]
+    getattr(pd.DataFrame(rows), "to_csv" if path == "t.csv" else "to_excel")(path, index=False, header=False)
+    with pytest.raises(InputError, match="line 13 is a second header"):
+        read(path=path, classes=["benign", "malignant"])
+
+
+def test_a_decimal_comma_among_points_is_not_taken_for_thousands():
+    with pytest.raises(InputError, match="'f1' has the text '2,253' in row 2"):
+        read(noise().astype({"f1": str}).assign(f1=lambda table: table.f1.mask(table.index == 1, "2,253")))

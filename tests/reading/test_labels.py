@@ -95,7 +95,7 @@ def test_a_label_table_joins_by_id_and_not_by_position():
 
 def test_what_does_not_join_is_listed_on_both_sides():
     cohort = with_labels(LABELS.replace({"007": "7"}))
-    assert reasons(cohort) == {"7": "in labels.csv, but not in the data", "007": "no label"}
+    assert reasons(cohort) == {"7": "in the label table, but not in the data", "007": "no label"}
     assert len(cohort.ids) == 23
 
 
@@ -137,7 +137,7 @@ def test_a_bad_join_is_refused(labels, keys, message):
 
 def test_labels_in_both_tables_have_to_agree():
     LABELS.assign(diagnosis=["malignant", *LABELS.diagnosis[1:]]).to_csv("labels.csv", index=False)
-    with pytest.raises(InputError, match="conflicting labels for '001'"):
+    with pytest.raises(InputError, match="conflicting values of 'diagnosis' for '001'"):
         read(clinic(), labels="labels.csv")
 
 
@@ -148,3 +148,15 @@ def test_one_table_a_class(tmp_path):
         part[columns if name == "benign" else columns[::-1]].to_csv(f"classes/{name}.csv", index=False)
     by_file = read(path="classes", label=None, label_from="file")
     assert essence(by_file) == essence(read(clinic().sort_values("diagnosis", kind="stable")))
+
+
+def test_a_label_that_is_ticked_or_blank_is_asked_about():
+    with pytest.raises(InputError, match=r"'X' or empty.*blank_label"):
+        read(clinic().assign(diagnosis=["", "X"] * 12), positive="X")
+    cohort = read(positive="X", blank_label="no")
+    assert (cohort.classes, cohort.labels.tolist()) == (["no", "X"], [0, 1] * 12)
+
+
+def test_a_case_that_the_label_table_lacks_is_not_unticked():
+    cohort = with_labels(LABELS.assign(diagnosis=["", "X"] * 12)[2:], positive="X", blank_label="no")
+    assert cohort.ids == LABELS.lesion[2:].tolist()

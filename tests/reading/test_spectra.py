@@ -32,10 +32,13 @@ def assert_is_the_cohort(cohort, ids=NAMES):
 
 @pytest.mark.parametrize(("heading", "keys"), [("{}", {}), ("{:g} cm-1", {}), ("X{:g}", {"spectra": True})])
 def test_rows(heading, keys):
-    table = pd.DataFrame(spectra(), columns=map(heading.format, AXIS)).iloc[:, ::-1].assign(lesion=NAMES, age=range(6))
-    cohort = read(table, **BY_NAME | {"id": "lesion"} | keys)
-    assert_is_the_cohort(cohort)
-    assert reasons(cohort) == {"age": "not a wavenumber"}
+    table = pd.DataFrame(spectra(), columns=map(heading.format, AXIS)).iloc[:, ::-1]
+    keys = BY_NAME | {"id": "lesion"} | keys
+    with pytest.raises(InputError, match="1 column: 'age'"):
+        read(table.assign(lesion=NAMES, age=[50, 61, 47, 72, 55, 38]), **keys)
+    assert_is_the_cohort(read(**keys, exclude="age"))
+    cohort = read(**keys, clinical="age")
+    assert (cohort.wavenumbers, cohort.features[:, -1].tolist()) == (AXIS.tolist(), [50, 61, 47, 72, 55, 38])
 
 
 def test_columns_that_are_only_numbered_are_no_spectra():
@@ -123,7 +126,7 @@ def test_unmatched_spectra_and_labels_are_named():
     assert cohort.ids == NAMES[1:]
     assert reasons(cohort) == {
         "notes.txt": "no spectrum in it",
-        "benign_9.txt": "in labels.csv, but not in the data",
+        "benign_9.txt": "in the label table, but not in the data",
         "benign_1": "no label",
     }
     assert all(repr(name) in " ".join(cohort.notes) for name in reasons(cohort))

@@ -7,12 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from lesionflow.cohort import Cohort
+from lesionflow.commands.options import refuse_overwriting
 from lesionflow.config.loading import load_config
 from lesionflow.errors import listing
+from lesionflow.files import replacing
+from lesionflow.jobs.cohorts import read_cohort
+from lesionflow.jobs.packs import Pack
 from lesionflow.pipeline.layout import new_run
 from lesionflow.pipeline.ledger import Pacing
 from lesionflow.pipeline.messages import duration, reuse_line
 from lesionflow.pipeline.plan import Plan, plan_study
+from lesionflow.pipeline.survey import survey
+from lesionflow.reading.sources import input_files
+from lesionflow.statistics.single_predictors import strongest_predictors
 
 START_SECONDS = 2.0  # Snakemake's own
 JOB_SECONDS = 0.3  # to start Python for a job
@@ -22,22 +29,46 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", type=Path, help="the study's YAML file")
     parser.add_argument("--cores", type=int, default=os.cpu_count() or 1, help="for the time estimate; default: all")
     parser.add_argument("--all", action="store_true", help="list every feature and all that is left out")
+    parser.add_argument("--export", type=Path, metavar="FILE", help="write the cohort as it was read, as CSV")
 
 
 def run(arguments: argparse.Namespace) -> None:
     cores = max(arguments.cores, 1)
-    plan = plan_study(load_config([arguments.config]), Pacing(cores), new_run())
-    cohort = plan.survey.cohort
+    config = load_config([arguments.config])
+    found = survey(config)
+    cohort = read_cohort(Pack(found.path))
+    if arguments.export:  # before planning, which may refuse the study for what the export would show
+        others = [file for entry in config.external for file in input_files(entry)]
+        refuse_overwriting(arguments.export, [arguments.config, *found.inputs, *others])
+        _export(cohort, arguments.export)
+    plan = plan_study(config, Pacing(cores), new_run())
     print(f"Study {plan.config.study} can run.")
     for title, text in (_cohort_facts(cohort) | _work_facts(plan, cores)).items():
         print(f"  {title + ':':<10}{text}")
+    print("Strongest single predictors, by their own AUC. Make sure that each is known before the diagnosis:")
+    for line in strongest_predictors(cohort):
+        print(f"  {line['auc']:.3f}  {line['feature']} ({line['direction']} in {line['class']!r})")
     if plan.notes:
         print("Notes:", *plan.notes, sep="\n  ")
     if arguments.all:
         print("Features:", *cohort.feature_names, sep="\n  ")
         print(
-            "Left out:", *[f"{kind} {name!r}: {why}" for kind, name, why in cohort.left_out] or ["nothing"], sep="\n  "
+            "Left out:",
+            *[f"{kind} {name!r}: {why} {file}" for kind, name, why, file in cohort.left_out] or ["nothing"],
+            sep="\n  ",
         )
+
+
+def _export(cohort: Cohort, path: Path) -> None:
+    import pandas as pd  # slow to import
+
+    from lesionflow.csv_writer import csv_bytes
+
+    labels = [cohort.classes[label] for label in cohort.labels]
+    who = pd.DataFrame({"id": cohort.ids, "label": labels, "group": cohort.patients or cohort.ids})
+    with replacing(path) as file:
+        file.write(csv_bytes(pd.concat([who, pd.DataFrame(cohort.features, columns=cohort.feature_names)], axis=1)))
+    print(f"Wrote the cohort as it was read to {path}.")
 
 
 def _cohort_facts(cohort: Cohort) -> dict[str, str]:
@@ -46,12 +77,10 @@ def _cohort_facts(cohort: Cohort) -> dict[str, str]:
     kinds = f"wavenumbers from {axis[0]:g} to {axis[-1]:g}" if axis else listing(cohort.feature_names, 4)
     return {
         "Cases": f"{len(cohort.ids):,}",
-        "Patients": f"{len(set(cohort.patients)):,}"
-        if cohort.patients
-        else "no group is set, so each case counts as one",
+        "Patients": f"{len(set(cohort.patients)):,}" if cohort.patients else "each case is another patient",
         "Classes": ", ".join(classes) + (" (positive)" if len(classes) == 2 else ""),
         "Features": f"{len(cohort.feature_names):,}: {kinds}",
-    }
+    } | ({"Clinical": listing(cohort.clinical)} if cohort.clinical else {})
 
 
 def _work_facts(plan: Plan, cores: int) -> dict[str, str]:

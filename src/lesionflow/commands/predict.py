@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from lesionflow.commands.options import add_tables_option, refuse_overwriting
 from lesionflow.csv_writer import csv_bytes
-from lesionflow.errors import InputError
 from lesionflow.files import replacing
 from lesionflow.model.file import load_model
 from lesionflow.model.predicting import predict, read_new_cases
@@ -17,7 +17,8 @@ READING_KEYS = ("id", "layout", "sheet", "encoding", "separator", "decimal", "he
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, help="a file from results/<study>/models/")
-    parser.add_argument("data", help="the new cases, in any format that a study reads; no label is needed")
+    parser.add_argument("data", nargs="+", help="the new cases, in any format that a study reads; no label is needed")
+    add_tables_option(parser)
     parser.add_argument("-o", "--output", type=Path, help="the CSV to write (default: standard output)")
     for key in READING_KEYS:
         parser.add_argument(f"--{key.replace('_', '-')}", help=f"as data.{key} in a study")
@@ -26,11 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     output = arguments.output
-    if output and output.resolve() in (arguments.model.resolve(), Path(arguments.data).resolve()):
-        raise InputError(f"{output} is one of the inputs. Write the predictions to another file.")
+    tables = [table | {"decimal": arguments.decimal} for table in arguments.tables]
+    if output:
+        refuse_overwriting(output, [arguments.model, *arguments.data, *(table["path"] for table in tables)])
     model = load_model(arguments.model)
     keys = {key: value for key in (*READING_KEYS, "spectrum_columns") if (value := getattr(arguments, key)) is not None}
-    cases = read_new_cases(model, arguments.data, **keys)
+    cases = read_new_cases(model, arguments.data, tables=tables, **keys)
     predictions = predict(model, cases)
     content = csv_bytes(pd.DataFrame(predictions.columns))
     for note in cases.notes + predictions.notes:

@@ -3,10 +3,10 @@
 from pathlib import PurePath
 from typing import Any
 
-from lesionflow.config.data import DataConfig
+from lesionflow.config.data import DataConfig, listed
 
 INHERITED = ("layout", "id", "group", "group_pattern", "classes", "spectrum_columns")
-LABEL_KEYS = ("label", "label_from", "label_pattern")
+LABEL_KEYS = ("label", "label_from", "label_pattern", "blank_label")
 
 
 class ExternalConfig(DataConfig):
@@ -25,5 +25,5 @@ def with_inherited(entry: Any, data: Any) -> Any:
     if not (isinstance(entry, dict) and isinstance(data, dict)):
         return entry
     keys = INHERITED if entry.keys() & {"label", "label_from"} else INHERITED + LABEL_KEYS
-    name = PurePath(str(entry.get("path"))).name.partition(".")[0]
+    name = PurePath(str(next(iter(listed(entry.get("path"))), ""))).name.partition(".")[0]
     return {key: data[key] for key in keys if key in data} | {"name": name} | entry

@@ -19,7 +19,9 @@ class ReportConfig(Section):
     dpi: int = Field(default=300, ge=72, le=1200)
     """The resolution of the PNG figures."""
     hard_cases: int = Field(default=10, ge=0, le=1000)
-    """How many of the cases most often called wrongly to list by id."""
+    """How many of the cases most often called wrongly to list."""
+    show_ids: bool = False
+    """Name cases, patients and files on the page. It is then no longer safe to share."""
 
 
 def _switch_or_settings(value: Any) -> Any:

@@ -105,10 +105,6 @@ class StudyConfig(Section):
         keys.setdefault("repeats", DEFAULT_REPEATS[evaluation.scheme])
         return Design(evaluation.scheme, self.seed, inner_folds=evaluation.inner_folds, **keys)
 
-    def annotations(self) -> list[str]:
-        """The columns that are read as text beside the features."""
-        return list(dict.fromkeys([*self.subgroups(), *self.not_features()]))
-
     def subgroups(self) -> list[str]:
         return list(dict.fromkeys(filter(None, [self.evaluation.hold_out_by, *self.evaluation.subgroups])))
 

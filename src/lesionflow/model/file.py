@@ -13,7 +13,7 @@ from lesionflow.model.encoding import decode, encode
 from lesionflow.model.predictor import Predictor
 
 FORMAT = "lesionflow model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 is the same but for keys of the schema that have defaults
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Running a saved model on new cases."""
 
-from itertools import product
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,13 +10,15 @@ from threadpoolctl import threadpool_limits
 
 from lesionflow.arrays import Array
 from lesionflow.cohort import Cohort
-from lesionflow.config.data import DataConfig
+from lesionflow.config.data import DataConfig, listed
 from lesionflow.config.section import explain
-from lesionflow.errors import InputError, listing
+from lesionflow.errors import InputError, counted, listing
 from lesionflow.model.columns import prediction_columns
 from lesionflow.model.file import Model
 from lesionflow.model.scoring import score
+from lesionflow.notes import note
 from lesionflow.reading.assemble import read_cases
+from lesionflow.reading.spelling import NoSuchColumn
 from lesionflow.spectra.steps import apply_steps
 
 
@@ -42,38 +44,48 @@ def predict(model: Model, cases: Cohort) -> Predictions:
         model.schema.feature_names[read[place]] if far and place >= 0 else ""
         for far, place in zip(outside, farthest, strict=True)
     ]
-    notes = []
-    if outside.any():
-        far = listing(np.array(cases.ids)[outside])
-        notes.append(
-            f"{outside.sum()} of {len(outside)} cases lie far outside the training range or are mostly gaps: {far}."
-        )
+    notes, ids = [], np.array(cases.ids)
+    if (unmeasured := np.isnan(cases.features).all(axis=1)).any():
+        for name, values in list(columns.items())[1:-2]:
+            columns[name] = np.where(unmeasured, "" if name == "predicted" else np.nan, values)
+        said = f"No call was made for {counted(int(unmeasured.sum()), 'case')} with no imaging value, or too few."
+        notes.append(note(said, listing(ids[unmeasured])))
+    if (far := outside & ~unmeasured).any():
+        said = f"{far.sum()} of {len(far)} cases lie far outside the training range or are mostly gaps."
+        notes.append(note(said, listing(ids[far])))
     for column, seen in {by: transform.sites for by, transform in model.predictor.views if by}.items():
         if unseen := sorted(set(cases.annotations[column]) - set(seen)):
             notes.append(f"ComBat has not seen {column} {listing(unseen)}, so those cases are not harmonised.")
     return Predictions(columns, notes, scores, calls, probabilities)
 
 
-def read_new_cases(model: Model, path: Path | str, **keys: Any) -> Cohort:
+def read_new_cases(model: Model, paths: Sequence[Path | str], **keys: Any) -> Cohort:
     """`keys` are those of the config's `data`. What they leave open is tried as the study had it, then without."""
+    studys = model.reading if keys.get("tables") else {k: v for k, v in model.reading.items() if "group" not in k}
     try:
-        data = DataConfig.model_validate(model.reading | {"layout": None} | keys | {"path": str(path)})
+        data = DataConfig.model_validate(studys | {"layout": None} | keys | {"path": list(map(str, paths))})
     except ValidationError as error:
         raise InputError(explain(error)) from None
-    layouts: list[str] = [data.layout or "rows"]
-    if model.schema.wavenumbers and not data.layout:
-        likely = "files" if Path(path).is_dir() else model.reading.get("layout", "rows")
-        layouts = list(dict.fromkeys([likely, "rows", "columns", "files"]))
+    others = ["rows", "columns", "files"] if model.schema.wavenumbers else []
+    likely = None if Path(paths[0]).is_dir() else model.reading.get("layout")
+    layouts = [data.layout] if data.layout else dict.fromkeys([likely if others else None, *others, likely])
     errors = []
-    for layout, column in product(layouts, [data.id] if "id" in keys else dict.fromkeys([data.id, None])):
+    for layout in layouts:
         try:
-            cases = read_cases(
-                data.model_copy(update={"layout": layout, "id": column}), model.schema, model.site_columns
-            )
+            return _named_if_possible(model, data.model_copy(update={"layout": layout}), "id" in keys)
         except InputError as error:
-            errors += [error] * (column is None or "id" in keys)
-            continue
-        if column != data.id and layout == "rows":
-            cases.notes.append(f"There is no column {data.id!r}, so cases are named by their row. --id names another.")
-        return cases
+            errors.append(error)
     raise errors[0]
+
+
+def _named_if_possible(model: Model, data: DataConfig, id_is_given: bool) -> Cohort:
+    try:
+        return read_cases(data, model.schema, model.site_columns)
+    except NoSuchColumn as error:
+        if id_is_given or error.name not in listed(data.id):
+            raise
+    cases = read_cases(data.model_copy(update={"id": None}), model.schema, model.site_columns)
+    cases.notes.append(
+        f"There is no column {listing(listed(data.id))}, so cases are named by their row. --id names another."
+    )
+    return cases

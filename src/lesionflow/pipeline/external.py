@@ -74,7 +74,10 @@ def _refuse_shared_rows(external: Cohort, training: Cohort) -> None:
     tolerance = min(LOOSEST_COPY, (CHANCE / len(rows)) ** (1 / min(train.shape[1], 3))) * np.median(usual)
     nearest, distances = _nearest(rows, train)
     if shared := [
-        f"{external.ids[row]} = {training.ids[nearest[row]]}" for row in np.flatnonzero(distances <= tolerance)
+        f"{external.ids[row]} = {training.ids[nearest[row]]}"
+        for row in np.flatnonzero(
+            (distances <= tolerance) & (np.isnan(external.features[:, columns]).mean(axis=1) <= 0.5)
+        )
     ]:
         raise InputError(
             f"some rows have the features of a training row: {listing(shared)}. "

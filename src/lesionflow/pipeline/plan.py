@@ -74,6 +74,7 @@ def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Pla
         "config": _resolved(config, fitting),
         "methods": {name: asdict(method) for name, method in methods.items()},
         "notes": notes,
+        "cautions": found.cohort.cautions,
         "versions": versions() | {"python": platform.python_version()},
         "inputs": {path: sha256 for read in surveys for path, sha256 in read.inputs.items()},
     }
@@ -101,7 +102,7 @@ def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Pla
         until == "publish",
         jobs,
         [*(read.path for read in surveys), *ledger.reused, *jobs],
-        notes,
+        [*found.cohort.cautions, *notes],
         len(fitting.names) - 1,
         fits,
     )

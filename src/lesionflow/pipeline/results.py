@@ -8,10 +8,9 @@ from lesionflow.files import digest, source_digest
 from lesionflow.pipeline.fitting import SHUFFLING_SOURCE, FittingPlanner
 from lesionflow.pipeline.ledger import holding
 from lesionflow.pipeline.survey import Survey
-from lesionflow.reading.sources import layout_of
 from lesionflow.recipe import Method
 
-TABLES_SOURCE = (*SHUFFLING_SOURCE, "statistics", "tables", "model", "csv_writer", "jobs/results")
+TABLES_SOURCE = (*SHUFFLING_SOURCE, "statistics", "tables", "model", "csv_writer", "notes", "jobs/results")
 
 
 def plan_tables(
@@ -33,14 +32,16 @@ def plan_tables(
         "selections": [path for entry in entries for path in entry["selections"]],
         "resamples": [path for entry in entries for path in entry["resamples"] + entry["nulls"]],
     }
-    reading = config.data.model_dump(include={"id", "spectrum_columns"}, exclude_none=True)
+    reading = config.data.model_dump(
+        include={"id", "group", "group_pattern", "layout", "spectrum_columns"}, exclude_none=True
+    )
     settings = {
         "design": asdict(fitting.design),
         "external": list(external),
         "study": {
             "operating_point": evaluation.model_dump()["operating_point"],
             "subgroups": config.subgroups(),
-            "reading": reading | {"layout": layout_of(config.data)},
+            "reading": reading,
             "spectra": config.spectra.model_dump(mode="json", exclude_none=True),
         },
     }

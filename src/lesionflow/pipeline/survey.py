@@ -23,6 +23,8 @@ READING_SOURCE = (
     "reading",
     "cohort",
     "config/data",
+    "config/writing",
+    "notes",
     "recipe",
     "features/scaling",
     "jobs/cohorts",
@@ -50,7 +52,7 @@ class Survey:
 
 
 def survey(config: StudyConfig) -> Survey:
-    settings = config.annotations(), config.not_features(), config.spectra.crop
+    settings = config.subgroups(), config.not_features(), config.spectra.crop
 
     def read() -> Cohort:
         from lesionflow.reading import assemble  # its libraries are slow to import, and most runs do without
@@ -71,7 +73,7 @@ def survey_files(data: DataConfig, settings: object, read: Callable[[], Cohort])
     if not pack.intact(thoroughly=True):
         cohort = read()
         if _hash_inputs(data) != inputs:
-            raise InputError(f"{data.path} changed while it was being read. Run again.")
+            raise InputError(f"{data.where} changed while it was being read. Run again.")
         with writing(pack.path) as output:
             write_cohort(output, cohort)
             output.add("varying", varies(cohort.features))

@@ -1,4 +1,4 @@
-"""The one reader: from a config's `data` section to a cohort."""
+"""The one way from a config's `data` section to a cohort, for training, for external cohorts and for new cases."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,65 +8,73 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.cohort import Cohort, Schema, number_by_first_appearance
 from lesionflow.config.data import DataConfig
-from lesionflow.errors import InputError, listing
-from lesionflow.reading import guards, limits
-from lesionflow.reading.account import Account, counted
+from lesionflow.errors import InputError, counted, listing
+from lesionflow.reading import gaps, groupings, leaks, limits
+from lesionflow.reading.account import Account
 from lesionflow.reading.classes import assign_classes, model_classes, ordered_classes
-from lesionflow.reading.encoding import Feature, encode, levels_of, refuse_words
+from lesionflow.reading.encoding import Feature, encode, ticked_columns
+from lesionflow.reading.extractors import FEATURE
+from lesionflow.reading.gathering import gather, patients_of, role_columns
 from lesionflow.reading.grid import common_grid, on_grid
-from lesionflow.reading.identity import Identities
-from lesionflow.reading.layouts import Records, Request, is_chosen, read_records
-from lesionflow.reading.selection import check_patterns, select_features
-from lesionflow.reading.spelling import level_key, unify
+from lesionflow.reading.identity import case_ids, distinct_ids, labels_of
+from lesionflow.reading.new_cases import measured_gaps, needed_columns, schema_features, with_studys_names
+from lesionflow.reading.records import Records, Source
+from lesionflow.reading.roles import NOT_CHOSEN, Roles, check_patterns, is_chosen
+from lesionflow.reading.spelling import is_blank, unify
 from lesionflow.recipe import matches
+
+UNMEASURED = "no imaging value, or too few"
 
 
 def read_cohort(
-    data: DataConfig,
-    annotations: Sequence[str] = (),
-    not_features: Sequence[str] = (),
-    crop: tuple[float, float] | None = None,
+    data: DataConfig, subgroups: Sequence[str] = (), sites: Sequence[str] = (), crop: tuple[float, float] | None = None
 ) -> Cohort:
-    """A cohort to train on. `annotations` name columns to keep as text, such as the site."""
+    """A cohort to train on. The columns `subgroups` and `sites` are kept as text, and a site is no feature."""
     account = Account()
-    records = read_records(data, Request(annotations), account)
-    who = Identities(records, data, account)
-    written = who.labels()
-    assigned = assign_classes(written, who.ids, data, account)
-    rows = np.flatnonzero([name is not None for name in assigned])
-    header = records.table.header
-    roles = {header.find(name) for name in (data.label, data.id, data.group, *not_features) if name and name in header}
-    if not data.independent_rows:
-        _ask_about_patients(who, rows, assigned, [*annotations, *not_features])
+    return cohort_of(gather(data, [*subgroups, *sites], account), data, subgroups, sites, crop, account)
 
-    features: list[Feature] = []
-    grid = None
-    if records.spectra:
-        grid = _training_grid(records, roles, data, crop, account)
-        values, names = on_grid(records.spectra, grid), _wavenumber_names(grid)
-        values = values if len(rows) == len(values) else values[rows]
-    else:
-        features = select_features(records.table, rows, who.ids, roles, data, account)
-        if not features:
-            raise InputError(" ".join([f"{data.path} has no feature column left.", *account.notes]))
-        limits.check_cohort(data.path, len(rows), len(features))
-        values, names = encode(records.table, features, rows), [feature.name for feature in features]
-    empty = _tidy_gaps(values, account)
-    account.leave_out("row", [who.ids[row] for row in rows[empty]], "no feature has a value")
-    cases = _cases(who, rows[~empty], annotations)
-    records.table.numbers = np.empty((len(who.ids), 0))  # lets go of the first copy before a third is made
-    rows, values = rows[~empty], values[~empty] if empty.any() else values
+
+def cohort_of(
+    records: Records,
+    data: DataConfig,
+    subgroups: Sequence[str],
+    sites: Sequence[str],
+    crop: tuple[float, float] | None,
+    account: Account,
+) -> Cohort:
+    written = labels_of(records, data)
+    patients = patients_of(records, data, written, sites, account)
+    ids = distinct_ids(records, data)
+    assigned = assign_classes(written, ids, data, account)
+    rows = np.flatnonzero([name is not None for name in assigned])
+    _check_declaration(records, data, rows, assigned, patients, [*subgroups, *sites], account)
+
+    used = [*role_columns(data), *sites]
+    grid = _training_grid(records, data, used, crop, account)
+    roles = Roles(records, rows, [patients[row] for row in rows] if patients else rows.tolist(), data, used, subgroups)
+    features = roles.features(ids, account)
+    if not features and not len(grid):
+        raise InputError(" ".join([f"{data.where} has no feature column left.", *account.notes]))
+    limits.check_cohort(data.where, len(rows), len(grid) + len(features))
+    categories = {feature.name: [feature.column_name, feature.level] for feature in features if feature.level}
+    values = _values(records, grid, features, categories, rows, account)
+    names = _wavenumber_names(grid) + [feature.name for feature in features]
+    columns = _wavenumber_names(grid) + [feature.column_name for feature in features]
+
+    measured, enough = _measured(records, len(grid), features, values, rows, ids, data, account)
+    cases = _cases(records, ids, patients, rows[enough], [*subgroups, *sites], account)
+    records.table.numbers = np.empty((len(ids), 0))  # lets go of the first copy before a third is made
+    rows, values = rows[enough], values if enough.all() else values[enough]
+    gaps.describe(values, account)
+    _describe_categories(categories, account)
 
     classes = ordered_classes({str(assigned[row]) for row in rows}, data, account)
     labels = np.array([classes.index(str(assigned[row])) for row in rows])
-    categories = {feature.name: [feature.column_name, feature.level] for feature in features if feature.level}
+    kept = {name for name in columns if matches(name, data.keep)} if data.keep else set()
     if features:
-        kept = {feature.column_name for feature in features if matches(feature.column_name, data.keep)}
         codings = [labels, number_by_first_appearance(unify(written))[rows]] if data.classes else [labels]
-        guards.refuse_recoded_labels(values, features, codings, kept)
-    if categories:
-        columns = dict.fromkeys(column for column, _ in categories.values())
-        account.note(f"Read {listing(columns)} as categories, with one indicator feature a level.")
+        leaks.refuse_recoded_labels(values[:, len(grid) :], features, codings, kept)
+    leaks.refuse_telling_gaps(values, columns, labels, classes, cases.units, kept)
     return replace(
         cases,
         features=values,
@@ -74,36 +82,55 @@ def read_cohort(
         labels=labels,
         classes=classes,
         units=cases.units if data.split_identical_rows else _with_identical_rows(cases, values, account),
-        wavenumbers=None if grid is None else grid.tolist(),
+        wavenumbers=grid.tolist() or None,
         categories=categories,
+        clinical=[feature.name for feature in features if feature.clinical],
+        for_new_cases={
+            "tables": [s.join for s in records.sources[1:] if any(f.column in s.columns for f in features)],
+            "measured": [[names[place] for place in places] for places in measured],
+            "most_missing": data.most_missing,
+        },
     )
 
 
 def read_cases(
     data: DataConfig, schema: Schema, annotations: Sequence[str] = (), classes: list[str] | None = None
 ) -> Cohort:
-    """New cases in a model's columns, in the file's order. Without `classes`, no label is read and each is -1."""
-    account = Account()
-    wanted = [schema.categories.get(name, [name])[0] for name in schema.feature_names]
-    as_text = [*annotations, *dict.fromkeys(column for column, _ in schema.categories.values())]
-    numeric = [] if schema.wavenumbers else [name for name in schema.feature_names if name not in schema.categories]
-    is_table = schema.wavenumbers is None
-    records = read_records(data.model_copy(update={"spectra": not is_table}), Request(as_text, numeric), account)
-    who = Identities(records, data, account, repeats_allowed=classes is None)
-    rows, labels = np.arange(len(who.ids)), np.full(len(who.ids), -1)
+    """New cases in a model's columns, in the file's order.
+
+    With `classes` they are an external cohort, which leaves out those that were not measured. Without, no label is
+    read and each is -1, and a case that was not measured stays, with nothing but gaps.
+    """
+    account, grid = Account(), np.array(schema.wavenumbers or [])
+    data = with_studys_names(data.model_copy(update={"spectra": bool(len(grid))}), schema)
+    records = gather(data, annotations, account, schema)
+    ids, patients = case_ids(records), None
+    rows, labels = np.arange(len(records)), np.full(len(records), -1)
     if classes is not None:
-        assigned = assign_classes(who.labels(), who.ids, data, account, classes)
+        written = labels_of(records, data)
+        patients, ids = patients_of(records, data, written, annotations, account), distinct_ids(records, data)
+        assigned = assign_classes(written, ids, data, account, classes)
         places = model_classes({name for name in assigned if name is not None}, classes, data.positive, account)
         rows = np.flatnonzero([name is not None for name in assigned])
         labels = np.array([places[name] for name in assigned if name is not None])
-    if is_table:
-        values = encode(records.table, _schema_features(who, rows, schema, wanted), rows)
+    features = schema_features(records, schema, rows, ids, account)
+    values = _values(records, grid, features, schema.categories, rows, account)
+    for source in records.sources[1:]:
+        _note_absent(source, [ids[row] for row in rows[~source.present[rows]]], account)
+    failed = np.zeros(len(rows), bool)
+    for lacking in measured_gaps(records, schema, values, rows):
+        failed |= lacking
+    gaps.check_empty_columns(values[~failed], needed_columns(schema), records.table.header.source, account)
+    gaps.describe(values[~failed], account)
+    if classes is None:
+        values[failed] = np.nan
     else:
-        values = on_grid(records.spectra, np.array(schema.wavenumbers))[rows]
-    if (empty := _tidy_gaps(values, account)).any():
-        account.note(f"No feature has a value in {listing(who.ids[row] for row in rows[empty])}.")
+        account.leave_out("row", [ids[row] for row in rows[failed]], UNMEASURED)
+        rows, labels, values = rows[~failed], labels[~failed], values[~failed]
+        if not len(rows):
+            raise InputError(f"{data.where} has no case with imaging values.")
     return replace(
-        _cases(who, rows, annotations),
+        _cases(records, ids, patients, rows, annotations, account),
         features=values,
         feature_names=schema.feature_names,
         labels=labels,
@@ -113,64 +140,38 @@ def read_cases(
     )
 
 
-def _cases(who: Identities, rows: Array, annotations: Sequence[str]) -> Cohort:
-    """A cohort that has as yet no features and no labels."""
-    ids, patients = [who.ids[row] for row in rows], who.patients()
-    if patients is not None:
-        patients = [patients[row] for row in rows]
-        if unknown := [name for name, patient in zip(ids, patients, strict=True) if not patient]:
-            cause = "data.group_pattern finds no patient" if who.data.group_pattern else f"{who.data.group!r} is blank"
-            raise InputError(f"{cause} in {listing(unknown)}. With data.group, every row needs its patient.")
-    columns = {name: who.annotation(name) for name in annotations}
-    return Cohort(
-        features=np.empty((len(rows), 0)),
-        feature_names=[],
-        labels=np.full(len(rows), -1),
-        classes=[],
-        ids=ids,
-        units=number_by_first_appearance(patients or rows),
-        patients=patients,
-        annotations={name: [cells[row] for row in rows] for name, cells in columns.items()},
-        notes=who.account.notes,
-        left_out=who.account.left_out,
-    )
-
-
-def _ask_about_patients(who: Identities, rows: Array, assigned: list[str | None], described: Sequence[str]) -> None:
-    """`described` columns are said by the config to be something else, such as sites."""
-    table, data = who.table, who.data
-    columns = {table.header.names[column]: table.cells(column) for column in sorted({*table.text, *table.words})}
-    columns |= who.second.unambiguous_columns() if who.second else {}
-    other = [*described, *data.keep, *data.categorical, *filter(None, [data.label])]
-    columns = {name: [cells[row] for row in rows] for name, cells in columns.items() if not matches(name, other)}
-    if (patients := who.patients()) is not None:
-        for name in guards.wider_groups(columns, [patients[row] for row in rows]):
-            who.account.note(
-                f"Some values of {name!r} span several groups. If it names the patient, set `group: {name}`."
-            )
+def _check_declaration(
+    records: Records,
+    data: DataConfig,
+    rows: Array,
+    assigned: Sequence[str | None],
+    patients: Sequence[str] | None,
+    described: Sequence[str],
+    account: Account,
+) -> None:
+    """`described` columns are said by the config to be something else, such as sites. An example knows its answer."""
+    if data.example and not data.grouped:
         return
-    labels = [assigned[row] for row in rows]
-    guards.refuse_ungrouped_patients(columns, labels)
-    if guards.ids_hold_patients([who.ids[row] for row in rows], labels):
-        who.account.note(
-            f"Ids such as {who.ids[rows[0]]!r} may hold the patient. If so, these results are too good: "
-            f"set `group_pattern: '{guards.STEM}'`."
-        )
+    used = [*described, *data.clinical, *filter(None, [data.label])]
+    labels = None if patients else [str(assigned[row]) for row in rows]
+    found = groupings.groupings(records, rows, labels, used)
+    if not patients and not data.independent_rows:
+        raise groupings.question(found)
+    if caution := groupings.doubt(found, patients and [patients[row] for row in rows]):
+        account.cautions.append(caution)
 
 
 def _training_grid(
-    records: Records, roles: set[int], data: DataConfig, crop: tuple[float, float] | None, account: Account
+    records: Records, data: DataConfig, used: Sequence[str], crop: tuple[float, float] | None, account: Account
 ) -> Array:
-    grid = common_grid(records.spectra, crop, account)
-    names, beside = _wavenumber_names(grid), records.table.header.names
-    check_patterns([*names, *beside], data, account)
-    others = [name for column, name in enumerate(beside) if column not in roles and any(records.table.cells(column))]
-    account.leave_out("column", others, "not a wavenumber", "`spectra: false` under data reads a plain table.")
-    chosen = np.array([is_chosen(name, data) for name in names])
-    if not chosen.any():
+    """The chosen wavenumbers; none for a plain table."""
+    grid = common_grid(records.spectra, crop, account) if records.spectra else np.empty(0)
+    names = _wavenumber_names(grid)
+    check_patterns([*names, *records.table.header.names], data, used, account)
+    chosen = np.array([is_chosen(name, data) for name in names], bool)
+    if names and not chosen.any():
         raise InputError("data.features and data.exclude leave no wavenumber.")
-    account.leave_out("column", np.array(names)[~chosen].tolist(), "not chosen by data.features or data.exclude")
-    limits.check_cohort(data.path, len(records.table), len(grid))
+    account.leave_out("column", np.array(names)[~chosen].tolist(), NOT_CHOSEN)
     return grid.compress(chosen)
 
 
@@ -178,46 +179,121 @@ def _wavenumber_names(grid: Array) -> list[str]:
     return [f"{wavenumber:.12g}" for wavenumber in grid]
 
 
-def _schema_features(who: Identities, rows: Array, schema: Schema, wanted: list[str]) -> list[Feature]:
-    table = who.table
-    if who.records.spectra:
-        raise InputError(f"{who.data.path} holds spectra, and the model was trained on a table of features.")
-    if missing := [name for name in dict.fromkeys(wanted) if name not in table.header]:
-        raise InputError(
-            f"{table.header.source} lacks {counted(len(missing), 'column')} of the model: {listing(missing, 20)}."
+def _values(
+    records: Records,
+    grid: Array,
+    features: Sequence[Feature],
+    categories: dict[str, list[str]],
+    rows: Array,
+    account: Account,
+) -> Array:
+    values = encode(records.table, features, rows, ticked_columns(categories))
+    if len(grid):
+        spectra = on_grid(records.spectra, grid)
+        spectra = spectra if len(rows) == len(spectra) else spectra[rows]
+        values = np.hstack([spectra, values]) if features else spectra
+    gaps.clear_infinities(values, account)
+    return values
+
+
+def _measured(
+    records: Records,
+    wavenumbers: int,
+    features: Sequence[Feature],
+    values: Array,
+    rows: Array,
+    ids: Sequence[str],
+    data: DataConfig,
+    account: Account,
+) -> tuple[list[Array], Array]:
+    """For each table the imaging features that most cases have, and which cases have enough of them in every table."""
+    missing, measured, enough = np.isnan(values), [], np.ones(len(rows), bool)
+    for source in records.sources:
+        own = {
+            place: f for place, f in enumerate(features, wavenumbers) if f.column in source.columns and not f.clinical
+        }
+        imaging = np.arange(wavenumbers) if wavenumbers and source is records.sources[0] else _imaging(records, own)
+        absent = enough & ~source.present[rows]
+        if len(imaging) and not source.optional:
+            measured.append(imaging[gaps.usually_present(missing[:, imaging])])
+            failed = enough & ~absent & gaps.unmeasured(missing[:, measured[-1]], data.most_missing)
+            where = "" if source is records.sources[0] else f" in {source.title}"
+            for lost, why, remedy in (
+                (absent, f"not in {source.title}", "`optional: true` in the table's entry keeps them."),
+                (failed, UNMEASURED + where, "data.most_missing sets how many features a case may lack."),
+            ):
+                account.leave_out("row", [ids[row] for row in rows[lost]], why, remedy, source.file if where else "")
+                enough &= ~lost
+        else:
+            _note_absent(source, [ids[row] for row in rows[absent]], account)
+    empty = enough & missing.all(axis=1)
+    account.leave_out("row", [ids[row] for row in rows[empty]], "no feature has a value")
+    if not (enough := enough & ~empty).any():
+        raise InputError(" ".join(["No case is left.", *account.notes]))
+    return measured, enough
+
+
+def _imaging(records: Records, features: dict[int, Feature]) -> Array:
+    """Of a table's features by their places, those that a failed measurement would leave empty."""
+    extracted = [place for place, feature in features.items() if records.kinds[feature.column] == FEATURE]
+    numeric = [place for place, feature in features.items() if feature.level is None]
+    one_a_column = list({feature.column: place for place, feature in features.items()}.values())
+    return np.array(extracted or (numeric if len(numeric) >= gaps.FEWEST_LACKING else one_a_column), int)
+
+
+def _note_absent(source: Source, ids: Sequence[str], account: Account) -> None:
+    if ids:
+        account.note(
+            f"{counted(len(ids), 'case')} had no row in {source.title}, so its columns count as missing.",
+            f"{source.file} lacks {listing(ids)}",
         )
-    features = [
-        Feature(column, table.header.find(column), schema.categories[name][1] if name in schema.categories else None)
-        for name, column in zip(schema.feature_names, wanted, strict=True)
-    ]
-    for feature in features:
-        if feature.level is None:
-            refuse_words(table, feature.column, rows, who.ids)
-    for name, column in {feature.column_name: feature.column for feature in features if feature.level}.items():
-        seen = {level_key(level) for other, level in schema.categories.values() if other == name}
-        if unseen := [level for level in levels_of(table, column, rows) if level_key(level) not in seen]:
-            who.account.note(f"Column {name!r} has {listing(unseen)}, unseen in training: read as none of its levels.")
-    return features
 
 
-def _tidy_gaps(values: Array, account: Account) -> Array:
-    """Turn infinities into gaps, in place. Returns which rows are nothing but gaps."""
-    if infinite := int(np.isinf(values).sum()):
-        values[np.isinf(values)] = np.nan
-        account.note(f"Treated {counted(infinite, 'infinite value')} as missing.")
-    gaps = np.isnan(values)
-    if gaps.any():
-        where = f"{counted(int(gaps.sum()), 'missing value')} in {counted(int(gaps.any(axis=0).sum()), 'feature')}"
-        account.note(f"Found {where}. Each fit fills them with its training rows' median.")
-    return np.asarray(gaps.all(axis=1))
+def _cases(
+    records: Records,
+    ids: Sequence[str],
+    patients: Sequence[str] | None,
+    rows: Array,
+    annotations: Sequence[str],
+    account: Account,
+) -> Cohort:
+    """A cohort that has as yet no features and no labels."""
+    ids, patients = [ids[row] for row in rows], None if patients is None else [patients[row] for row in rows]
+    if patients and (unknown := [name for name, patient in zip(ids, patients, strict=True) if not patient]):
+        raise InputError(
+            f"data.group or data.group_pattern finds no patient in {listing(unknown)}. Every row needs its patient."
+        )
+    columns = {name: unify(records.column(name)) for name in annotations}
+    return Cohort(
+        features=np.empty((len(rows), 0)),
+        feature_names=[],
+        labels=np.full(len(rows), -1),
+        classes=[],
+        ids=list(ids),
+        units=number_by_first_appearance(patients or rows),
+        patients=None if patients is None else list(patients),
+        annotations={
+            name: ["" if is_blank(cells[row]) else cells[row] for row in rows] for name, cells in columns.items()
+        },
+        notes=account.notes,
+        cautions=account.cautions,
+        left_out=account.left_out,
+    )
+
+
+def _describe_categories(categories: dict[str, list[str]], account: Account) -> None:
+    if ticked := ticked_columns(categories):
+        account.note(f"Read {listing(ticked)} as ticked or not: an empty cell means no.")
+    if columns := dict.fromkeys(column for column, _ in categories.values() if column not in ticked):
+        account.note(f"Read {listing(columns)} as categories, with one indicator feature a level.")
 
 
 def _with_identical_rows(cases: Cohort, values: Array, account: Account) -> Array:
-    identical = guards.identical_rows(values)
+    identical = leaks.identical_rows(values)
     if across := [rows for rows in identical if len(set(cases.units[rows])) > 1]:
-        sets = listing((" = ".join(cases.ids[row] for row in rows[:3]) for rows in across), 3)
         account.note(
-            f"Rows with identical features stay on one side of every split ({counted(len(across), 'set')}: {sets}). "
-            "data.split_identical_rows overrules."
+            f"Rows with identical features stay on one side of every split ({counted(len(across), 'set')}). "
+            "data.split_identical_rows overrules.",
+            listing((" = ".join(cases.ids[row] for row in rows[:3]) for rows in across), 3),
         )
-    return guards.joined_units(cases.units.tolist(), across)
+    return leaks.joined_units(cases.units.tolist(), across)

@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from lesionflow.config.data import DataConfig
+from lesionflow.config.data import LabelConfig
 from lesionflow.errors import InputError, listing, suggestion
 from lesionflow.reading.account import Account
-from lesionflow.reading.spelling import MISSING, fold, is_number, level_key, unify
+from lesionflow.reading.spelling import fold, is_missing, is_number, level_key, unify
 
 MOST_CLASSES = 50
 
 
 def assign_classes(
-    labels: Sequence[str], ids: Sequence[str], data: DataConfig, account: Account, known: Sequence[str] = ()
+    labels: Sequence[str], ids: Sequence[str], data: LabelConfig, account: Account, known: Sequence[str] = ()
 ) -> list[str | None]:
     """The class of each case, or None if it is left out. `known` are the classes of a model, if there is one."""
     labels = unify(labels)
+    if not known and "" in labels and len(ticks := set(labels) - {""}) == 1:
+        raise InputError(f"data.label: {blank_question(ticks.pop())}")
     members = _members(data, labels, all_must_occur=not known)
     if members:  # another cohort may be labelled with the merged classes already
         members = {level_key(name): name for name in known} | members
@@ -35,7 +37,14 @@ def assign_classes(
     return classes
 
 
-def ordered_classes(present: set[str], data: DataConfig, account: Account) -> list[str]:
+def blank_question(tick: str) -> str:
+    return (
+        f"the label is {tick!r} or empty. If empty means the other class, name that class, as in `blank_label: no`. "
+        "If it means unknown, there is a single class, and a study needs two."
+    )
+
+
+def ordered_classes(present: set[str], data: LabelConfig, account: Account) -> list[str]:
     """Of two, the negative and then the positive. More are sorted."""
     classes = sorted(present)
     if len(classes) < 2:
@@ -46,7 +55,7 @@ def ordered_classes(present: set[str], data: DataConfig, account: Account) -> li
             f"It should hold classes, at most {MOST_CLASSES}."
         )
     if len(classes) > 2:
-        for name in [] if data.classes else filter(lambda name: fold(name) in MISSING, classes):
+        for name in [] if data.classes else filter(is_missing, classes):
             account.note(
                 f"The label {name!r} is read as a class. If it means unknown, list the others in data.classes."
             )
@@ -78,7 +87,7 @@ def model_classes(present: set[str], known: Sequence[str], positive: str | None,
     return {name: places[level_key(name)] for name in present}
 
 
-def _members(data: DataConfig, labels: Sequence[str], all_must_occur: bool) -> dict[str, str]:
+def _members(data: LabelConfig, labels: Sequence[str], all_must_occur: bool) -> dict[str, str]:
     """The class that data.classes gives each label, by the label's key."""
     present = {level_key(label) for label in labels}
     members: dict[str, str] = {}
@@ -95,7 +104,7 @@ def _members(data: DataConfig, labels: Sequence[str], all_must_occur: bool) -> d
 
 def _gaps(labels: set[str], named: set[str], positive: str | None) -> set[str]:
     """The labels that mean "not known". None and NA are classes, unless the `named` or other ones leave no room."""
-    doubtful = {label for label in labels - {""} if fold(label) in MISSING}
+    doubtful = {label for label in labels - {""} if is_missing(label)}
     others = labels - doubtful - {""}
     doubtful = {label for label in doubtful if level_key(label) not in named | {level_key(positive or "")}}
     if len(others) < 2 and len(labels - {""}) == 2 and not named:

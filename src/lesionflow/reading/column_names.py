@@ -1,4 +1,4 @@
-"""What a column's name says about it."""
+"""What a column's name suggests. A name is a reason to ask or to propose, and never to let a column through."""
 
 import re
 from collections.abc import Collection
@@ -7,16 +7,29 @@ from lesionflow.errors import InputError
 from lesionflow.reading.heading import SHORTEST_AXIS, is_ordered
 from lesionflow.reading.spelling import Header
 
-_PERSON = r"patient|pat|pt|subject|subj|participant|person|individual|donor|volunteer|animal|mouse|mrn|pid"
+_PERSON = r"patient\w*|pat|pt|subject|subj|participant|person|individual|donor|volunteer|animal|mouse|mrn|pid"
 _CASE = r"case|sample|specimen|lesion|les|tumou?r|nodule|record"
 _TAG = r"id|uid|identifier|no|nr|num|number|code|name|#"
-_PATIENT_ID = re.compile(rf"(.* )?({_PERSON}) ?id|(({_PERSON}|{_CASE}) ?)+({_TAG})?|id|name")
-_IDENTIFIER = re.compile(rf"{_PATIENT_ID.pattern}|(.* )?(id|uid|mrn)|id .*|accession( ?({_TAG}))?")
-_SURE_ID = re.compile(rf"({_PERSON}) ?({_TAG})?|.*(id|mrn)|id .*")
+_PERSON_ID = re.compile(rf"(.* )?({_PERSON}) ?({_TAG})|{_PERSON}")
+_IDENTIFIER = re.compile(
+    rf"{_PERSON_ID.pattern}|(({_PERSON}|{_CASE}) ?)+({_TAG})?|name|(.* )?(id|uid|mrn)|id .*|accession( ?({_TAG}))?"
+)
+_SURE_ID = re.compile(rf"{_PERSON_ID.pattern}|.*(id|mrn)|id .*")
 _COUNTER = re.compile(r"unnamed \d+|column1|index|idx|row|(row ?|sl? )?(no|nr|num|number)|level 0|#")
-_LABEL = re.compile(r"(.* )?(label|diagnosis|class|target|outcome|status|dx|ground truth)|y")
+_DIAGNOSIS = r"label|diagnosis|class|target|outcome|status|dx|ground truth|histology|pathology"
+_LABEL = re.compile(rf"(.* )?({_DIAGNOSIS})|y")
+_SUSPECTS = {
+    "an outcome": rf"^((true|final|binary|old|new|original) )?({_DIAGNOSIS}|response|censor)( (\d+|code|binary|num))?$"
+    r"|\b(surviv\w*|death|dead\w*|died|deceased|alive|vital status|mortality|follow ?up|censor\w*|events?|outcome"
+    r"|recurr\w*|relapse\w*|progression|os|pfs|dfs|rfs|dss|efs)\b|^(time|days|months)$|^(days|months) to ",
+    "a date": r"\b(\w*datum|date|fecha|timestamp|datetime|dob|year)\b|^(study|scan|series|acquisition) ?(date|time)$",
+    "a split": r"^((cv|outer|inner|k|data) ?)?(fold|split|set|subset|dataset|partition)( ?(\d+|id|no|number))?$"
+    r"|^(is |in )?(train|training|test|testing|validation|holdout)( (test|set|split|flag|fold))*$",
+    "an earlier prediction": r"\b(pred|preds|predict\w*|prob|proba|probs|probability|logit|y ?hat|oof|rad ?score)\b"
+    r"|\b(model|risk|radiomics?) (score|output)\b",
+    "a scan setting": r"\b(slice thickness|pixel spacing|voxel (size|spacing)|kvp|convolution kernel|field strength)\b",
+}
 _AXIS = re.compile(r"(wave ?(number|length)s?|raman ?shift|wn)( .*)?|cm 1")
-_BOOKKEEPING = re.compile(r"(^|[_. ])(diagnostics|general_info)_", re.IGNORECASE)
 _NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"
 _WAVENUMBER = re.compile(rf"({_NUMBER}) ?(?:cm.?-1|cm\u207b\u00b9|1/cm|nm)?")
 _NUMBERED = re.compile(rf"\D*?({_NUMBER})(?: ?cm.?-1|\D*)")
@@ -26,12 +39,8 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
-def is_patient_id(name: str) -> bool:
-    return bool(_PATIENT_ID.fullmatch(_words(name)))
-
-
 def is_person(name: str) -> bool:
-    return bool(re.fullmatch(rf"({_PERSON}) ?({_TAG})?", _words(name)))
+    return bool(_PERSON_ID.fullmatch(_words(name)))
 
 
 def is_identifier(name: str) -> bool:
@@ -56,8 +65,10 @@ def is_counter(name: str) -> bool:
     return bool(_COUNTER.fullmatch(_words(name)))
 
 
-def is_bookkeeping(name: str) -> bool:
-    return bool(_BOOKKEEPING.search(name))
+def suspicion(name: str) -> str | None:
+    """What it is named like, if that would not be known before the diagnosis or says nothing of the lesion."""
+    words = _words(name)
+    return next((kind for kind, pattern in _SUSPECTS.items() if re.search(pattern, words)), None)
 
 
 def wavenumber_columns(header: Header, roles: Collection[int], spectra: bool | None) -> dict[int, float]:

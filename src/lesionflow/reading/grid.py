@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.errors import InputError
-from lesionflow.reading.account import Account, counted
+from lesionflow.errors import InputError, counted
+from lesionflow.reading.account import Account
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ def common_grid(parts: Sequence[Spectra], crop: tuple[float, float] | None, acco
     if len(axes) > 1:
         account.note(
             f"The spectra have {len(axes)} different axes. They were interpolated onto "
-            f"{counted(len(grid), 'wavenumber')} from {_span(grid)}, which all cover: "
-            f"{latest.source} starts last and {earliest.source} ends first."
+            f"{counted(len(grid), 'wavenumber')} from {_span(grid)}, which all cover.",
+            f"{latest.source} starts last and {earliest.source} ends first.",
         )
     if crop is None:
         return grid

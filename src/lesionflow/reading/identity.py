@@ -1,124 +1,106 @@
-"""Who each case is: its id, its patient and its label, from the data, a second table or names."""
+"""Who each case is: its id, its patient and its label."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from lesionflow.config.data import DataConfig
+from lesionflow.config.data import IdentityConfig, LabelConfig, listed
 from lesionflow.errors import InputError, listing
-from lesionflow.reading.account import Account
-from lesionflow.reading.label_table import LabelTable
-from lesionflow.reading.layouts import Records
-from lesionflow.reading.spelling import fold, is_blank, level_key, unify
+from lesionflow.reading.records import Records
+from lesionflow.reading.spelling import fold, is_blank
 
 
-@dataclass
-class Identities:
-    """Text for every record, blank where it is not known."""
+def combined(records: Records, columns: Sequence[str], key: str) -> list[str]:
+    """Several columns as one name for each row."""
+    cells = zip(*(records.column(name, key) for name in columns), strict=True)
+    return ["/".join(parts) if any(parts) else "" for parts in cells]
 
-    records: Records
-    data: DataConfig
-    account: Account
-    repeats_allowed: bool = False
 
-    def __post_init__(self) -> None:
-        self.table = self.records.table
-        self.second: LabelTable | None = None
-        self.names = self._names()
-        self.ids = self._ids()
-        if self.data.labels:
-            self.second = LabelTable(self.data.labels, self.data)
-            own_patients = self.patients() if self.data.group_pattern or self.data.group in self.table.header else None
-            named = any(self.names)
-            self.second.join(self.ids if named else None, own_patients, self.records.names is not None, self.account)
+def name_rows(records: Records, config: IdentityConfig) -> None:
+    if config.id and not records.named_by_layout:
+        records.names = combined(records, listed(config.id), "data.id")
 
-    def column(self, name: str, key: str) -> list[str]:
-        if name in self.table.header or self.second is None:
-            return self.table.cells(self.table.header.find(name, key))
-        return self.second.column(name, key)
 
-    def labels(self) -> list[str]:
-        data = self.data
-        if data.label and self.second and data.label in self.second.header and data.label in self.table.header:
-            labels = self._agreed(self.column(data.label, "data.label"), self.second.column(data.label, "data.label"))
-        elif data.label:
-            labels = self.column(data.label, "data.label")
-        elif data.label_from in self.records.origins:
-            labels = self.records.origins[data.label_from]
-        elif data.label_from == "sheet":
-            raise InputError("data.label_from: a folder of spectra has no sheets.")
-        elif data.label_from or data.label_pattern:
-            labels = self._required_names("data.label_from" if data.label_from else "data.label_pattern")
-        else:
-            columns = (self.second or self.table).header.names
-            remedy = (
-                f"the column with the diagnosis, among {listing(columns, 12)}" if columns else "set data.labels too"
-            )
-            raise InputError(f"data.label is required: {remedy}. Or take it from names with data.label_from.")
-        if not data.label_pattern:
-            return labels
-        parts = [_part(data.label_pattern, label) for label in labels]
-        if not any(parts):
-            raise InputError(f"data.label_pattern matches none of {listing(labels, 5)}.")
+def restart(records: Records, codes: Sequence[str]) -> bool:
+    """Whether some code is in more than one of the stacked tables."""
+    pairs = {(code, part) for code, part in zip(codes, records.parts, strict=True) if code}
+    return len(pairs) > len({code for code, _ in pairs})
+
+
+def kept_apart(records: Records, codes: Sequence[str]) -> list[str]:
+    """If the codes start again in each stacked table, each gets its table's name before it."""
+    if not restart(records, codes):
+        return list(codes)
+    return [code and f"{part}/{code}" for part, code in zip(records.parts, codes, strict=True)]
+
+
+def case_ids(records: Records) -> list[str]:
+    return [name or f"row{row + 1}" for row, name in enumerate(kept_apart(records, records.names))]
+
+
+def distinct_ids(records: Records, config: LabelConfig) -> list[str]:
+    ids = case_ids(records)
+    counts = Counter(ids)
+    repeated = [name for name, count in counts.items() if count > 1]
+    if repeated and not records.named_by_layout:
+        raise InputError(
+            f"data.id: {listing(repeated)} name several rows. If they are patients, use data.group in its place."
+        )
+    if repeated and (config.label or not (config.label_from == "id" or config.label_pattern)):
+        raise InputError(
+            f"{records.sources[0].file}: {listing(repeated)} head several columns. "
+            "If these are their classes, set `label_from: id`."
+        )
+    return [f"{name} #{row + 1}" if counts[name] > 1 else name for row, name in enumerate(ids)]
+
+
+def patient_codes(records: Records, config: IdentityConfig) -> list[str] | None:
+    """Blank where it is not known. None if the config names no patients, or these records do not have them."""
+    if config.group_pattern and not _is_own(records, config.group):  # `group` may be just another table's key
+        values = _required_names(records, "data.group_pattern")
+    elif config.group and config.group in records:
+        values = records.column(config.group, "data.group")
+    else:
+        return None
+    first: dict[str, str] = {}  # p1 and P1 are one patient. 007 and 7 are two.
+    codes = [part_of(value, config.group_pattern) for value in values]
+    codes = ["" if is_blank(code) else first.setdefault(fold(code), code) for code in codes]
+    return kept_apart(records, codes) if config.same_patients is False else codes
+
+
+def labels_of(records: Records, config: LabelConfig) -> list[str]:
+    if config.label:
+        labels = records.column(config.label, "data.label")
+    elif config.label_from in ("file", "sheet", "folder"):
+        labels = [name.rpartition("/")[2] for name in records.origin(config.label_from, "data.label_from")]
+    elif config.label_from or config.label_pattern:
+        labels = _required_names(records, "data.label_from" if config.label_from else "data.label_pattern")
+    else:
+        columns = [records.table.header.names[column] for column in records.sources[-1].columns]
+        remedy = f"the column with the diagnosis, among {listing(columns, 12)}" if columns else "set data.labels too"
+        raise InputError(f"data.label is required: {remedy}. Or take it from names with data.label_from.")
+    parts = [part_of(label, config.label_pattern) for label in labels]
+    if config.label_pattern and not any(parts):
+        raise InputError(f"data.label_pattern matches none of {listing(labels, 5)}.")
+    if config.blank_label is None or not config.label:
         return parts
-
-    def patients(self) -> list[str] | None:
-        data = self.data
-        if not data.group and not data.group_pattern:
-            return None
-        only_a_key = data.group_pattern and data.labels and data.group not in self.table.header
-        if data.group and not only_a_key:
-            values = self.column(data.group, "data.group")
-        else:
-            values = self._required_names("data.group_pattern")
-        return _same_spelling([_part(data.group_pattern, value) for value in values])
-
-    def annotation(self, name: str) -> list[str]:
-        return ["" if is_blank(value) else value for value in unify(self.column(name, ""))]
-
-    def _names(self) -> list[str]:
-        if self.records.names is not None:
-            return self.records.names
-        return self.column(self.data.id, "data.id") if self.data.id else [""] * len(self.table)
-
-    def _required_names(self, key: str) -> list[str]:
-        if not any(self.names):
-            raise InputError(f"{key} reads the id of each row, so data.id is required.")
-        return self.names
-
-    def _ids(self) -> list[str]:
-        ids = [name or f"row{row + 1}" for row, name in enumerate(self.names)]
-        counts = Counter(ids)
-        repeated = [name for name, count in counts.items() if count > 1]
-        if not repeated or self.repeats_allowed:
-            return ids
-        if self.records.names is None:
-            raise InputError(
-                f"data.id: {listing(repeated)} name several rows. If they are patients, use data.group in its place."
-            )
-        if self.data.label or not (self.data.label_from == "id" or self.data.label_pattern):
-            raise InputError(
-                f"{self.data.path}: {listing(repeated)} name several spectra. "
-                "If these are their classes, set `label_from: id`."
-            )
-        return [f"{name} #{row + 1}" if counts[name] > 1 else name for row, name in enumerate(ids)]
-
-    def _agreed(self, own: list[str], joined: list[str]) -> list[str]:
-        cases = list(zip(self.ids, own, joined, strict=True))
-        if differing := [name for name, a, b in cases if a and b and level_key(a) != level_key(b)]:
-            raise InputError(f"The data and data.labels give conflicting labels for {listing(differing)}.")
-        return [b or a for _, a, b in cases]
+    listed_there = records.source_of(records.place(config.label)).present  # a case that has no row is not unticked
+    return [part or config.blank_label * there for part, there in zip(parts, listed_there.tolist(), strict=True)]
 
 
-def _part(pattern: str | None, text: str) -> str:
+def part_of(text: str, pattern: str | None) -> str:
     if pattern is None:
         return text
     match = re.search(pattern, text)
     return (match[1 if match.re.groups else 0] or "").strip() if match else ""
 
 
-def _same_spelling(patients: Sequence[str]) -> list[str]:
-    """p1 and P1 are one patient. 007 and 7 are two."""
-    first: dict[str, str] = {}
-    return ["" if is_blank(name) else first.setdefault(fold(name), name) for name in patients]
+def _is_own(records: Records, name: str | None) -> bool:
+    header = records.table.header
+    return name in records and not (name and name in header and header.find(name) not in records.sources[0].columns)
+
+
+def _required_names(records: Records, key: str) -> list[str]:
+    if not any(records.names):
+        raise InputError(f"{key} reads the id of each row, so data.id is required.")
+    return records.names

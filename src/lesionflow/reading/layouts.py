@@ -1,122 +1,152 @@
 """From files in any layout to records: one row a case."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
 
-from lesionflow.config.data import DataConfig
+from lesionflow.config.data import SourceConfig
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 from lesionflow.reading.account import Account
-from lesionflow.reading.column_names import is_axis, is_bookkeeping, is_counter, is_identifier, wavenumber_columns
+from lesionflow.reading.column_names import is_axis, is_counter, is_identifier, is_label, wavenumber_columns
 from lesionflow.reading.examples import example_sheet
+from lesionflow.reading.extractors import FEATURE, kinds_by_name, kinds_of
 from lesionflow.reading.formats import open_sheets
 from lesionflow.reading.grid import Spectra, ascending
-from lesionflow.reading.sheet import Expectation, Sheet
-from lesionflow.reading.sources import EXAMPLE, data_files, layout_of, stem
+from lesionflow.reading.records import Records
+from lesionflow.reading.sheet import Expectation, Sheet, block_of
+from lesionflow.reading.sources import TABLES, TEXT, stem
 from lesionflow.reading.spelling import Header, is_word, tidy
 from lesionflow.reading.table import Table, read_table, stack
-from lesionflow.recipe import matches
+from lesionflow.reading.turning import SLICER_MARK, is_slicer_table, turned
+
+WIDEST_SPECTRUM_FILE = 12  # columns
 
 
 @dataclass(frozen=True)
 class Request:
     """What a caller needs of the columns."""
 
-    as_text: Sequence[str] = ()
-    measured: Sequence[str] | None = None  # None: any that the config does not rule out
+    roles: Sequence[str] = ()  # the id, the label and the like: they point to the header, and are no wavenumbers
+    as_text: Callable[[str], bool] = lambda name: False  # which others keep their spelling
+    measured: Callable[[str], bool] = lambda name: True  # which may be used as numbers
+    needed: Sequence[str] | None = None  # a trained model's columns
+    every_sheet: bool = False
+    key: str = "data"
 
 
-@dataclass
-class Records:
-    table: Table  # of spectra, only what stands beside them
-    spectra: list[Spectra] = field(default_factory=list)
-    names: list[str] | None = None  # where the layout itself names the cases
-    origins: dict[str, list[str]] = field(default_factory=dict)  # each case's file, sheet and folder
+def read_records(source: SourceConfig, files: Sequence[Path], request: Request, account: Account) -> Records:
+    if source.layout == "files" or (source.layout is None and are_spectrum_files(source, files, request)):
+        records = _from_files(source, files, account)
+    else:
+        records = _from_tables(source, files, request, account)
+    records.named_by_layout, records.names = bool(records.names), records.names or [""] * len(records)
+    records.kinds = kinds_of(records.table)
+    records.as_one_source(records.table.header.source)
+    return records
 
 
-def read_records(data: DataConfig, request: Request, account: Account) -> Records:
-    layout = layout_of(data)
-    if layout == "files":
-        return _from_files(data, account)
-    names = [name for name in (data.id, data.group, None if data.labels else data.label) if name]
+def are_spectrum_files(source: SourceConfig, files: Sequence[Path], request: Request) -> bool:
+    """Whether a folder, a pattern or a list holds a spectrum a file, rather than tables. The middle file tells."""
+    if not files or source.spectra is False or Path(source.where).expanduser().is_file():
+        return False
+    texts = [file for file in files if file.suffix.lower() in TEXT]
+    if source.spectrum_columns or len(texts) < len(files) / 2:
+        return bool(source.spectrum_columns) or (not texts and not any(file.suffix.lower() in TABLES for file in files))
+    try:
+        header = open_sheets(texts[len(texts) // 2], source, Expectation(request.roles))[0].header
+    except InputError:
+        return True
+    named = any(name in header for name in request.roles) or is_slicer_table(header)
+    wide = len(header.names) > WIDEST_SPECTRUM_FILE and header.names[-1] != f"column{len(header.names)}"
+    known = len(header.names) > 2 and any(is_label(name) or is_identifier(name) for name in header.names)
+    return not (named or wide or known or FEATURE in kinds_by_name(header.names))
+
+
+def _from_tables(source: SourceConfig, files: Sequence[Path], request: Request, account: Account) -> Records:
+    by_column = source.layout == "columns"
     expected = Expectation(
-        names=[*names, *(request.measured or ())] if layout == "rows" else (),
-        transposed=layout == "columns",
-        every_sheet=data.label_from == "sheet",
-        decimal=data.decimal or ".",
+        names=[SLICER_MARK, *(() if by_column else [*request.roles, *(request.needed or ())])],
+        transposed=by_column,
+        every_sheet=request.every_sheet,
+        decimal=source.decimal or ".",
+        key=request.key,
     )
     parts, cases = [], 0
-    for path, sheet in _sheets(data, expected):
-        for note in sheet.notes:
-            account.note(note)
-        part = _from_rows(sheet, data, request) if layout == "rows" else _from_columns(sheet, data, account)
-        origin = {"file": stem(path.name), "sheet": sheet.title, "folder": path.absolute().parent.name}
+    for origin, sheet in _sheets(source, files, expected):
+        account.add(*sheet.notes)
+        if by_column or is_slicer_table(sheet.header):
+            part = _from_columns(sheet, source, request, account)
+        else:
+            part = _from_rows(sheet, source, request)
         part.origins = {kind: [name] * len(part.table) for kind, name in origin.items()}
+        whose = [origin["file"]] * (len(files) > 1) + [origin["sheet"]] * request.every_sheet
+        part.parts = ["/".join(filter(None, whose))] * len(part.table)
         parts.append(part)
         cases += len(part.table)
         width = len(part.spectra[0].axis) if part.spectra else len(part.table.header.names) - limits.SPARE
-        limits.check_cohort(data.path, cases, width)
-    return _together(parts, data)
+        limits.check_cohort(source.where, cases, width)
+    return Records(
+        stack([part.table for part in parts]),
+        [spectra for part in parts for spectra in part.spectra],
+        [name for part in parts for name in part.names],
+        origins={kind: [name for part in parts for name in part.origins[kind]] for kind in parts[0].origins},
+        parts=[name for part in parts for name in part.parts],
+    )
 
 
-def is_chosen(name: str, data: DataConfig) -> bool:
-    return (data.features == ["*"] or matches(name, data.features)) and not matches(name, data.exclude)
+def _sheets(
+    source: SourceConfig, files: Sequence[Path], expected: Expectation
+) -> Iterator[tuple[dict[str, str], Sheet]]:
+    if source.example:
+        yield {"file": source.example, "sheet": "", "folder": ""}, example_sheet(source.example, expected.decimal)
+    for path, name in zip(files, _distinct_names(files), strict=True):
+        for sheet in open_sheets(path, source, expected):
+            yield {"file": name, "sheet": sheet.title, "folder": path.absolute().parent.name}, sheet
 
 
-def _sheets(data: DataConfig, expected: Expectation) -> Iterator[tuple[Path, Sheet]]:
-    if data.path.startswith(EXAMPLE):
-        yield Path(data.path), example_sheet(data.path.removeprefix(EXAMPLE), expected.decimal)
-    for path in data_files(data):
-        yield from ((path, sheet) for sheet in open_sheets(path, data, expected))
-
-
-def _from_rows(sheet: Sheet, data: DataConfig, request: Request) -> Records:
+def _from_rows(sheet: Sheet, source: SourceConfig, request: Request) -> Records:
     header = sheet.header
-    roles = {header.find(name) for name in (data.id, data.group, data.label) if name and name in header}
-    as_text = roles | {header.find(name) for name in request.as_text if name in header}
-    as_text |= {c for c, name in enumerate(header.names) if is_identifier(name) or matches(name, data.categorical)}
-    axis = wavenumber_columns(header, roles, data.spectra)
-    if axis:
-        measured = list(axis)
-    elif request.measured is not None:
-        measured = [header.find(name) for name in request.measured if name in header]
-    else:
-        measured = [c for c, name in enumerate(header.names) if c not in roles and is_chosen(name, data)]
-    if request.measured is None:
-        limits.check_cohort(header.source, 0, sum(1 for c in measured if not is_bookkeeping(header.names[c])))
-    table = read_table(sheet, as_text, measured, data.decimal)
+    roles = {header.find(name) for name in request.roles if name in header}
+    as_text = roles | {c for c, name in enumerate(header.names) if is_identifier(name) or request.as_text(name)}
+    as_text |= {c for c, name in enumerate(header.names) if is_counter(name)}
+    axis = wavenumber_columns(header, roles, source.spectra)
+    measured = list(axis) or [c for c, name in enumerate(header.names) if c not in roles and request.measured(name)]
+    if request.needed is None:
+        kinds = kinds_by_name([header.names[c] for c in measured]) if len(measured) > limits.MOST_FEATURES else []
+        limits.check_cohort(header.source, 0, sum(kind in ("", FEATURE) for kind in kinds))
+    table = read_table(sheet, as_text, measured, source.decimal, request.needed is not None)
     if not axis:
         return Records(table)
     _refuse_words(table, measured)
     measured.sort(key=lambda column: axis[column])  # named columns may stand in any order
     spectra = ascending(header.source, np.array([axis[column] for column in measured]), table.numbers[:, measured])
-    return Records(_columns_of(table, [c for c in range(len(header.names)) if c not in axis]), [spectra])
+    return Records(table.with_columns([c for c in range(len(header.names)) if c not in axis]), [spectra])
 
 
-def _from_columns(sheet: Sheet, data: DataConfig, account: Account) -> Records:
-    """Rows between the header and the numbers, such as one of diagnoses, describe the spectra."""
-    names, source = sheet.header.names, sheet.header.source
+def _from_columns(sheet: Sheet, source: SourceConfig, request: Request, account: Account) -> Records:
+    """Rows between the header and the wavenumbers, such as one of diagnoses, describe the spectra."""
+    names, file = sheet.header.names, sheet.header.source
     axis = next((place for place, name in enumerate(names) if is_axis(name)), 0)
     blocks = sheet.blocks()
     if (first := next(blocks, None)) is None:
-        raise InputError(f"{source} has no rows of data.")
+        raise InputError(f"{file} has no rows of data.")
     rows = (first.row(row) for row in range(first.rows))
     described = [list(map(tidy, row)) for row in takewhile(lambda row: is_word(row[axis]), rows)]
-    if len(described) == first.rows:
-        raise InputError(f"data.layout: the column {names[axis]!r} of {source} should hold the wavenumbers.")
+    if len(described) == first.rows or source.spectra is False or is_slicer_table(sheet.header):
+        cases, features = turned(replace(sheet, blocks=lambda: chain([first], blocks)))
+        return replace(_from_rows(features, source, request), names=cases)
     rest = chain([first.from_row(len(described))], blocks)
-    table = read_table(replace(sheet, blocks=lambda: rest), (), range(len(names)), data.decimal)
+    table = read_table(replace(sheet, blocks=lambda: rest), (), range(len(names)), source.decimal)
     filled = np.asarray(~np.isnan(table.numbers).all(axis=0))
     remarks = [
         c for c, words in table.words.items() if not filled[c] and c != axis and all(map(is_word, words.values()))
     ]
-    account.leave_out("column", [names[c] for c in remarks], "text, not a spectrum")
+    account.leave_out("heading", [names[c] for c in remarks], "text, not a spectrum")
     unnamed = [c for c, name in enumerate(names) if not filled[c] and name == f"column{c + 1}"]
     skipped = {*remarks, *unnamed, *(c for c in range(axis) if is_counter(names[c]))}
     used = [c for c in range(len(names)) if c not in skipped]
@@ -125,12 +155,18 @@ def _from_columns(sheet: Sheet, data: DataConfig, account: Account) -> Records:
     starts = [place for place, c in enumerate(used) if place == 0 or is_axis(names[c])]
     groups = [used[start:end] for start, end in pairwise([*starts, len(used)])]  # an axis, then its spectra
     if not groups or min(map(len, groups)) < 2:
-        raise InputError(f"{source} has a column of wavenumbers with no spectrum beside it.")
+        raise InputError(f"{file} has a column of wavenumbers with no spectrum beside it.")
     spectra = [_beside_axis(table, group[0], group[1:]) for group in groups]
-    cases = [c for group in groups for c in group[1:]]
-    beside = Table(Header(source, [row[axis] for row in described]), np.full((len(cases), len(described)), np.nan))
-    beside.text = {place: [row[c] for c in cases] for place, row in enumerate(described)}
-    return Records(beside, spectra, [names[c] for c in cases])
+    places = [c for group in groups for c in group[1:]]
+    return Records(_description(file, described, axis, places, source.decimal), spectra, [names[c] for c in places])
+
+
+def _description(file: str, rows: list[list[str]], axis: int, places: list[int], decimal: str | None) -> Table:
+    header = Header(file, [row[axis] for row in rows])
+    if not rows:
+        return Table(header, np.empty((len(places), 0)))
+    block = block_of([[row[place] for row in rows] for place in places])
+    return read_table(Sheet(header, len(places), lambda: iter([block])), range(len(rows)), range(len(rows)), decimal)
 
 
 def _beside_axis(table: Table, axis: int, cases: list[int]) -> Spectra:
@@ -139,52 +175,40 @@ def _beside_axis(table: Table, axis: int, cases: list[int]) -> Spectra:
     return ascending(f"{table.header.source} (column {axis + 1})", numbers[:, 0], numbers[:, 1:].T)
 
 
-def _from_files(data: DataConfig, account: Account) -> Records:
+def _from_files(source: SourceConfig, files: Sequence[Path], account: Account) -> Records:
     from lesionflow.reading.formats.instrument import read_spectrum
 
-    paths = [path.absolute() for path in data_files(data)]
+    paths = [path.absolute() for path in files if path.suffix.lower() in TEXT or path.suffix.lower() not in TABLES]
     if not paths:
-        raise InputError(f"data.layout: {data.path} is a table, not a folder of spectra.")
+        raise InputError(f"data.layout: {source.where} is a table, not a folder of spectra.")
     root = os.path.commonpath([path.parent for path in paths])
     spectra, kept, empty = [], [], []
     for path in paths:
         name = path.relative_to(root).as_posix()
-        if points := read_spectrum(path, data):
+        if points := read_spectrum(path, source):
             spectra.append(ascending(name, points[0], points[1][None, :]))
             kept.append(path)
-            limits.check_cohort(data.path, len(paths), len(points[0]))
+            limits.check_cohort(source.where, len(paths), len(points[0]))
         else:
             empty.append(name)
     if not spectra:
         raise InputError(
-            f"No file in {data.path} holds a wavenumber column and an intensity column. "
+            f"No file in {source.where} holds a wavenumber column and an intensity column. "
             "If they are tables of several cases, set data.layout to rows or columns."
         )
     account.leave_out("file", empty, "no spectrum in it")
-    stems = [stem(path.name) for path in kept]
-    options = stems, [stem(part.source) for part in spectra], [part.source for part in spectra]
-    names = next(option for option in options if len(set(option)) == len(option))
-    origins = {"file": stems, "folder": [path.parent.name for path in kept]}
-    return Records(Table(Header(data.path, []), np.empty((len(kept), 0))), spectra, list(map(tidy, names)), origins)
+    origins = {"file": [stem(path.name) for path in kept], "folder": [path.parent.name for path in kept]}
+    table = Table(Header(source.where, []), np.empty((len(kept), 0)))
+    return Records(table, spectra, _distinct_names(kept), origins=origins, parts=[""] * len(kept))
 
 
-def _together(parts: list[Records], data: DataConfig) -> Records:
-    table = stack([part.table for part in parts])
-    origins = {kind: [name for part in parts for name in part.origins[kind]] for kind in parts[0].origins}
-    names = [name for part in parts for name in part.names or ()]
-    if len(parts) > 1 and names and max(Counter(names).values()) > 1:  # each class's columns may count from 1
-        places = origins["sheet" if data.label_from == "sheet" else "file"]
-        names = [f"{place}/{name}" for place, name in zip(places, names, strict=True)]
-    return Records(table, [spectra for part in parts for spectra in part.spectra], names or None, origins)
-
-
-def _columns_of(table: Table, columns: list[int]) -> Table:
-    return Table(
-        Header(table.header.source, [table.header.names[column] for column in columns]),
-        table.numbers[:, columns],
-        {place: table.text[column] for place, column in enumerate(columns) if column in table.text},
-        {place: table.words[column] for place, column in enumerate(columns) if column in table.words},
-    )
+def _distinct_names(files: Sequence[Path]) -> list[str]:
+    """Without their folders and extensions, as far as that leaves them apart."""
+    paths = [file.absolute() for file in files]
+    root = os.path.commonpath([path.parent for path in paths] or [Path.cwd()])
+    relative = [path.relative_to(root).as_posix() for path in paths]
+    options = [stem(path.name) for path in paths], list(map(stem, relative)), relative
+    return [tidy(name) for name in next(option for option in options if len(set(option)) == len(option))]
 
 
 def _refuse_words(table: Table, columns: Sequence[int]) -> None:

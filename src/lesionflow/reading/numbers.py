@@ -8,13 +8,14 @@ import pyarrow.compute as pc
 
 from lesionflow.arrays import Array
 from lesionflow.errors import InputError
-from lesionflow.reading.spelling import FINDINGS, MISSING
+from lesionflow.reading.spelling import FINDINGS, MISSING, SPREADSHEET_ERROR
 
 Strings = Any  # a pyarrow array of text
 
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _SPACED = r"^[-+]?\d{1,3}([ '\x{a0}\x{202f}\x{2009}\x{2019}]\d{3})+([.,]\d+)?$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_REAL = r"^\(?([-+]?[\d.]+(?:e[-+]?\d+)?)[-+]0(?:\.0*)?(?:e[-+]?\d+)?j\)?$"  # PyRadiomics can write (12.5+0j)
 _USUAL_GAPS = ("", "NA", "N/A", "?", "NULL", "null", "#N/A")
 
 
@@ -61,6 +62,10 @@ def parse(cells: Strings, notation: Notation) -> tuple[Array, Array]:
             pass
     cells = _normalised(cells)
     gaps = pc.is_in(cells, pa.array(sorted(MISSING - FINDINGS), cells.type))
+    if _any_has(cells, "#") or _any_has(cells, "err:"):
+        gaps = pc.or_(gaps, pc.match_substring_regex(cells, f"^({SPREADSHEET_ERROR})$"))
+    if _any_has(cells, "j"):
+        cells = pc.replace_substring_regex(cells, _REAL, r"\1")
     if notation.grouped:
         grouped = pc.match_substring_regex(cells, _grouped(notation))
         cells = pc.if_else(grouped, pc.replace_substring(cells, notation.other, ""), cells)
@@ -68,6 +73,15 @@ def parse(cells: Strings, notation: Notation) -> tuple[Array, Array]:
     cells = _with_points(cells, notation)
     unread = pc.or_(foreign, pc.invert(pc.match_substring_regex(cells, _PLAIN)))
     return _floats(cells, unread), np.array(pc.and_not(unread, gaps))
+
+
+def thousands(cells: Strings, notation: Notation) -> tuple[Array, Array]:
+    """The cells whose other mark can only separate thousands, as in 1,234.5, and those like 1,234."""
+    if not notation.grouped or not _any_has(cells, notation.other):
+        return np.zeros(len(cells), bool), np.zeros(len(cells), bool)
+    cells = _normalised(cells)
+    grouped, either = (np.array(pc.match_substring_regex(cells, kind)) for kind in (_grouped(notation), _EITHER))
+    return grouped & ~either, grouped & either
 
 
 def _floats(cells: Strings, skipped: Any) -> Array:

@@ -1,8 +1,8 @@
 """What every format is read into: column names, then blocks of cells as text."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,7 @@ class Sheet:
     header: Header
     most_rows: int
     blocks: Callable[[], Iterator[Block]]
+    lines: Callable[[], Iterable[int]] = field(default=lambda: count(2))  # where in the file each row of data is
     title: str = ""  # of a workbook's sheet
     notes: list[str] = field(default_factory=list)
 
@@ -75,11 +76,14 @@ def block_of(rows: Sequence[Sequence[str]]) -> Block:
     return Block(pa.array(list(chain.from_iterable(rows)), pa.string()), len(rows[0]))
 
 
-def sheet_of_rows(header: Header, rows: Sequence[Sequence[Any]], decimal: str = ".") -> Sheet:
-    def blocks() -> Iterator[Block]:
+def sheet_of_rows(header: Header, rows: Sequence[Sequence[Any]], decimal: str = ".", first_line: int = 2) -> Sheet:
+    def filled() -> Iterator[tuple[int, list[str]]]:
         texts = ([cell_text(value, decimal) for value in row] for row in rows)
-        filled = (row for row in texts if any(map(str.strip, row)))
-        while some := list(islice(filled, 1 + BLOCK_CELLS // len(header.names))):
+        return ((line, row) for line, row in enumerate(texts, first_line) if any(map(str.strip, row)))
+
+    def blocks() -> Iterator[Block]:
+        rest = filled()
+        while some := [row for _, row in islice(rest, 1 + BLOCK_CELLS // len(header.names))]:
             yield block_of(some)
 
-    return Sheet(header, len(rows), blocks)
+    return Sheet(header, len(rows), blocks, lambda: (line for line, _ in filled()))

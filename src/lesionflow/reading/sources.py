@@ -2,54 +2,62 @@
 
 import glob
 import re
+from collections.abc import Collection
 from pathlib import Path
 
-from lesionflow.config.data import DataConfig
+from lesionflow.config.data import DataConfig, SourceConfig, listed
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 
-EXAMPLE = "example:"
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 TEXT = (".csv", ".tsv", ".txt", ".dat", ".data", ".asc", ".prn", ".dpt", ".xy", ".gz", ".zip")
 TABLES = (*TEXT, *WORKBOOKS, *PARQUET, ".arff")
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _NOT_DATA = re.compile(r"(readme|licen[cs]e)\b|~\$", re.IGNORECASE)
 
 
 def input_files(data: DataConfig) -> list[Path]:
     """Every file that reading depends on. Built-in examples have none."""
-    return data_files(data) + ([labels_file(data.labels.path)] if data.labels else [])
+    return main_files(data) + _further_files(data)
 
 
-def layout_of(data: DataConfig) -> str:
-    many = not data.path.startswith(EXAMPLE) and not Path(data.path).expanduser().is_file()
-    return data.layout or ("files" if many and data.label_from not in ("file", "sheet") else "rows")
+def main_files(data: DataConfig) -> list[Path]:
+    """A folder or a pattern may also hold the further tables."""
+    return files_of(data, "data.path", {file.resolve() for file in _further_files(data)})
 
 
-def labels_file(written: str) -> Path:
-    path = Path(written).expanduser()
-    if not path.is_file():
-        raise _not_found("data.labels", written)
-    limits.check(written, path.stat().st_size, limits.MOST_BYTES, "bytes")
-    return path
+def further_key(data: DataConfig, place: int) -> str:
+    """Where in the config one of `data.further` is."""
+    return f"data.tables[{place + 1}]" if place < len(data.tables) else "data.labels"
 
 
-def data_files(data: DataConfig) -> list[Path]:
-    if data.path.startswith(EXAMPLE):
+def files_of(source: SourceConfig, key: str, others: Collection[Path] = ()) -> list[Path]:
+    if source.example:
         return []
-    path = Path(data.path).expanduser()
-    files = [path]
-    if not path.is_file():
-        found = _in_folder(path, layout_of(data)) if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))
-        labels = labels_file(data.labels.path) if data.labels else None
-        files = sorted(file for file in found if file.is_file() and not (labels and file.samefile(labels)))
-    if not files and path.is_dir():
-        raise InputError(f"data.path: the folder {data.path!r} holds no data file ({', '.join(TEXT)}).")
-    if not files:
-        raise _not_found("data.path", data.path)
-    limits.check(data.path, len(files), limits.MOST_CASES, "files")
-    limits.check(data.path, sum(file.stat().st_size for file in files), limits.MOST_BYTES, "bytes")
-    return files
+    files: dict[Path, Path] = {}
+    for written in listed(source.path):
+        path = Path(written).expanduser()
+        found = [path]
+        if not path.is_file():
+            matching = _in_folder(path) if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))
+            found = sorted(file for file in matching if file.is_file() and file.resolve() not in others)
+        if not found and path.is_dir():
+            raise InputError(f"{key}: the folder {written!r} holds no data file ({', '.join(TABLES)}).")
+        if not found:
+            raise InputError(f"{key}: there is no file {written!r}. Relative paths start at {Path.cwd()}.")
+        files |= {file.absolute(): file for file in found}
+    limits.check(source.where, len(files), limits.MOST_CASES, "files")
+    limits.check(source.where, sum(file.stat().st_size for file in files), limits.MOST_BYTES, "bytes")
+    return list(files.values())
+
+
+def is_workbook(path: Path) -> bool:
+    """Also one that was renamed to .csv."""
+    if path.suffix.lower() in (*WORKBOOKS, ".zip"):
+        return path.suffix.lower() != ".zip"
+    with path.open("rb") as file:
+        return file.read(4) in _WORKBOOK_STARTS
 
 
 def stem(name: str) -> str:
@@ -58,18 +66,17 @@ def stem(name: str) -> str:
     return re.sub(f"({extensions})+$", "", name, flags=re.IGNORECASE)
 
 
-def _in_folder(folder: Path, layout: str) -> list[Path]:
-    suffixes = TEXT if layout == "files" else TABLES
+def _further_files(data: DataConfig) -> list[Path]:
+    return [file for place, table in enumerate(data.further) for file in files_of(table, further_key(data, place))]
+
+
+def _in_folder(folder: Path) -> list[Path]:
     files = []
     for path in folder.iterdir():
         if path.name.startswith((".", "__MACOSX")) or _NOT_DATA.match(path.name):
             continue
         if path.is_dir() and not (path / ".cache").is_dir():  # our own results are no input
-            files += _in_folder(path, layout)
-        elif path.suffix.lower() in suffixes:
+            files += _in_folder(path)
+        elif path.suffix.lower() in TABLES:
             files.append(path)
     return files
-
-
-def _not_found(key: str, written: str) -> InputError:
-    return InputError(f"{key}: there is no file {written!r}. Relative paths start at {Path.cwd()}.")

@@ -9,8 +9,9 @@ from lesionflow.errors import InputError, listing, suggestion
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "?", "-", "--", "\u2013", "\u2014", ".", "missing"}
-    | {"#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
+# As in any language: #N/A, #DIV/0!, #NV, #WERT!, Err:502. Both Python's and Arrow's engines read this pattern.
+SPREADSHEET_ERROR = r"#[^\d\s#,;][^\d\s#,;]+(/0)?[!?]?|err:\d{3}"
 FINDINGS = frozenset({"none", "-"})  # gaps among numbers, but among words they say that something is absent
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0+)?")
@@ -38,9 +39,14 @@ def level_key(value: str) -> str:
     return _FULL_STOP.sub("", plain(fold(value)))
 
 
+def is_missing(value: str) -> bool:
+    """Of a cell in a column of numbers."""
+    return (folded := fold(value)) in MISSING or re.fullmatch(SPREADSHEET_ERROR, folded) is not None
+
+
 def is_blank(value: str) -> bool:
     """Of a cell in a column of text."""
-    return (folded := fold(value)) in MISSING and folded not in FINDINGS
+    return is_missing(value) and fold(value) not in FINDINGS
 
 
 def is_number(cell: str) -> bool:
@@ -49,7 +55,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    return not is_number(cell) and fold(cell) not in MISSING
+    return not is_number(cell) and not is_missing(cell)
 
 
 def unify(values: Iterable[str]) -> list[str]:
@@ -65,6 +71,12 @@ def unify(values: Iterable[str]) -> list[str]:
 
 def name_key(name: str) -> str:
     return fold(name).replace(" ", "")
+
+
+class NoSuchColumn(InputError):
+    def __init__(self, message: str, name: str) -> None:
+        super().__init__(message)
+        self.name = name
 
 
 class Header:
@@ -88,7 +100,7 @@ class Header:
             hint = suggestion(name, self.names)
             if hint.startswith("Known"):
                 hint += " If these are not its column names, set header_row or separator."
-            raise InputError(f"{prefix} has no column {name!r}. {hint}")
+            raise NoSuchColumn(f"{prefix} has no column {name!r}. {hint}", name)
         if len(places) > 1:
             raise InputError(
                 f"{prefix} has several columns called {name!r}: numbers {listing(p + 1 for p in places)}. Rename them."

@@ -37,9 +37,9 @@ def sections(results: Results) -> list[Section]:
         Section(
             "Cohort",
             [describe_cohort(results)],
-            [*tables.cohort(results), *tables.left_out(results)],
+            [*tables.cohort(results), *tables.left_out(results), *tables.single_predictors(results)],
             pictures(results, explanations.class_means),
-            [note for note in results.record["notes"] if not note.startswith("Left out ")],  # those have a table
+            [note for note in results.notes if not note.startswith("Left out ")],  # those have a table
         ),
         Section(
             "Performance",
@@ -108,6 +108,6 @@ def _render(results: Results, shown: list[Section]) -> str:
         answer=answer.answer(results),
         cautions=answer.cautions(results),
         sections=shown,
-        config=yaml.safe_dump(results.config, sort_keys=False, allow_unicode=True, default_flow_style=None),
+        config=yaml.safe_dump(results.shown_config, sort_keys=False, allow_unicode=True, default_flow_style=None),
         version=results.record["versions"]["lesionflow"],
     )

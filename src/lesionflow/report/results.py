@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from lesionflow.csv_writer import as_text
+from lesionflow.notes import without_names
 from lesionflow.recipe import NESTED, TUNED_ONCE, Method
 from lesionflow.report.formatting import Numbers, Row
 from lesionflow.splitting.design import Design
@@ -15,6 +16,7 @@ from lesionflow.splitting.design import Design
 TEXT_COLUMNS = (
     *("method", "versus", "protocol", "metric", "cohort", "class", "label", "predicted", "id", "group", "kind"),
     *("name", "reason", "column", "value", "level", "setting", "edge", "feature", "ranking", "classifier"),
+    *("file", "direction"),
 )
 SIMULATED_EXAMPLES = "example:simulated"
 
@@ -45,6 +47,14 @@ def _typed(column: pd.Series) -> pd.Series:
     return pd.Series(numbers, dtype=int if column.str.isdigit().all() else float)
 
 
+def _without_paths(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: "(see run.json)" if key in ("path", "sheet") else _without_paths(item) for key, item in value.items()
+        }
+    return list(map(_without_paths, value)) if isinstance(value, list) else value
+
+
 class Results:
     def __init__(
         self, files: dict[str, bytes], record: dict[str, Any], facts: dict[str, Any], options: dict[str, Any]
@@ -64,10 +74,23 @@ class Results:
             return pd.DataFrame()
         if name not in self._tables:
             self._tables[name] = read_table(self.files[f"{name}.csv"])
+            if name == "subgroups" and not self.options["show_ids"]:
+                self._hide_patients(self._tables[name])
         table = self._tables[name]
         for column, value in where.items():
             table = table[table[column] == value]
         return table
+
+    def _hide_patients(self, subgroups: pd.DataFrame) -> None:
+        """Where the subgroups, or the sites that are held out, are single patients."""
+        ids = {*self.table("cohort")["id"], *self.table("cohort")["group"]}
+        for _, lines in subgroups.groupby("column"):
+            if set(lines["value"]) <= ids and self._are_patients(lines):
+                subgroups.loc[lines.index, "value"] = [f"patient {code + 1}" for code in lines["value"].factorize()[0]]
+
+    def _are_patients(self, lines: pd.DataFrame) -> bool:
+        """Sites 1 and 2 are not the patients 1 and 2."""
+        return bool(lines["value"].nunique() == (self.patients() or self.cases))
 
     def rows(self, name: str, **where: Any) -> list[Row]:
         return list(self.table(name, **where).to_dict("records"))
@@ -105,6 +128,14 @@ class Results:
         return {name: Method.from_json(self.record["methods"][name]) for name in names}
 
     @property
+    def notes(self) -> list[str]:
+        return [note if self.options["show_ids"] else without_names(note) for note in self.record["notes"]]
+
+    @property
+    def shown_config(self) -> Any:
+        return self.config if self.options["show_ids"] else _without_paths(self.config)
+
+    @property
     def headline(self) -> str:
         return next(iter(self.methods))
 
@@ -123,7 +154,7 @@ class Results:
 
     @property
     def simulated(self) -> bool:
-        return bool(self.options["simulated"] or self.config["data"]["path"].startswith(SIMULATED_EXAMPLES))
+        return bool(self.options["simulated"] or str(self.config["data"]["path"]).startswith(SIMULATED_EXAMPLES))
 
     @property
     def cases(self) -> int:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from lesionflow.reading.account import counted
+from lesionflow.errors import counted
 from lesionflow.recipe import NESTED, TUNED_ONCE
 from lesionflow.report.blocks import Table
 from lesionflow.report.formatting import (
@@ -12,6 +12,7 @@ from lesionflow.report.formatting import (
     METRICS,
     SETTINGS,
     Row,
+    capital,
     defined,
     joined,
     metric_title,
@@ -43,11 +44,27 @@ def left_out(results: Results) -> Iterator[Table]:
     names = defaultdict(list)
     for row in results.rows("left_out"):
         names[row["kind"], row["reason"]].append(row["name"])
-    lines = [
-        [counted(len(some), kind), reason, joined(some, most=NAMES_SHOWN)] for (kind, reason), some in names.items()
-    ]
+    lines = []
+    for (kind, reason), some in names.items():
+        shown = kind == "column" or results.options["show_ids"]
+        lines.append(
+            [counted(len(some), kind), reason, joined(some, most=NAMES_SHOWN) if shown else "see left_out.csv"]
+        )
     if lines:
         yield Table("What was left out.", ["Left out", "Why", "Which"], lines, 3, "left_out.csv names them all.")
+
+
+def single_predictors(results: Results) -> Iterator[Table]:
+    lines = [
+        [row["feature"], f"{capital(row['direction'])} in {spoken(row['class'])}", results.numbers.plain(row["auc"])]
+        for row in results.rows("single_predictors")
+    ]
+    note = (
+        "Make sure that each was known before the diagnosis: one that was not makes every result too good. These AUCs "
+        "are the best of many on the whole cohort, so they are optimistic and not for reporting."
+    )
+    if lines:
+        yield Table("The strongest single predictors.", ["Predictor", "Values are", "Own AUC"], lines, 2, note)
 
 
 def performance(results: Results) -> Iterator[Table]:
@@ -160,9 +177,14 @@ def cut_offs(results: Results) -> Iterator[Table]:
 
 def hard_cases(results: Results) -> Iterator[Table]:
     rows = results.rows("hard_cases", method=results.headline)[: results.options["hard_cases"]]
-    lines = [[row["id"], row["label"], f"{row['wrong']} of {row['tested']}"] for row in rows]
+    named = results.options["show_ids"]
+    lines = [
+        [row["id"] if named else f"Hardest, no. {rank}", row["label"], f"{row['wrong']} of {row['tested']}"]
+        for rank, row in enumerate(rows, 1)
+    ]
     if lines and any(row["tested"] > 1 for row in rows):
         note = "Check their labels and measurements. Removing cases for being hard would bias every estimate."
+        note = "hard_cases.csv names them. " * (not named) + note
         caption = f"The cases that {results.headline} most often called wrongly."
         yield Table(caption, ["Case", "Class", "Times wrong"], lines, 2, note)
 

@@ -21,11 +21,11 @@ def apply_steps(features: Array, wavenumbers: Sequence[float] | None, steps: dic
     if not steps.keys() - {"crop"}:
         return features
     axis = np.array(wavenumbers, float)
-    prepared = np.full(features.shape, np.nan)
-    for row, spectrum in enumerate(features):
+    prepared = features.copy()
+    for spectrum in prepared[:, : len(axis)]:  # clinical predictors follow the wavenumbers
         known = ~np.isnan(spectrum)
         if known.any():
-            prepared[row, known] = _prepare(np.interp(axis, axis[known], spectrum[known]), axis, steps)[known]
+            spectrum[known] = _prepare(np.interp(axis, axis[known], spectrum[known]), axis, steps)[known]
     return prepared
 
 

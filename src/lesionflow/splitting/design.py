@@ -139,15 +139,25 @@ def _check_class_sizes(design: Design, cohort: Cohort) -> None:
         small = ", ".join(f"{cohort.classes[c]!r} has {counts[c]}" for c in np.flatnonzero(counts < least))
         raise InputError(
             f"Too few cases to split: class {small}, and each class needs {least} {_unit_name(cohort)}{remedy}. "
+            f"{_joined(cohort)}"
             "Add cases, or merge or leave out classes with data.classes."
         )
 
 
 def _too_small(cohort: Cohort, label: int, why: str) -> InputError:
     return InputError(
-        f"Class {cohort.classes[label]!r} has too few {_unit_name(cohort)} to split: {why}. "
+        f"Class {cohort.classes[label]!r} has too few {_unit_name(cohort)} to split: {why}. {_joined(cohort)}"
         "Hold out less, add cases, or merge or leave out classes with data.classes."
     )
+
+
+def _joined(cohort: Cohort) -> str:
+    """Why there are fewer patients than the user counts."""
+    written, units = len(set(cohort.patients or cohort.ids)), len(np.unique(cohort.units))
+    return (
+        f"Rows with identical features joined {written} {'patients' if cohort.patients else 'cases'} into {units}: "
+        "look for copied rows, or set data.split_identical_rows if they really are other patients. "
+    ) * (units < written)
 
 
 def _unit_name(cohort: Cohort) -> str:

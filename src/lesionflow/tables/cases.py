@@ -9,6 +9,7 @@ from lesionflow.arrays import Array
 from lesionflow.model.columns import prediction_columns
 from lesionflow.splitting.design import TEST, UNUSED
 from lesionflow.statistics.metrics import Tested, pool
+from lesionflow.statistics.single_predictors import strongest_predictors
 from lesionflow.tables.study import Run, Study
 
 
@@ -42,7 +43,15 @@ def cohort(study: Study) -> pd.DataFrame:
 
 
 def left_out(study: Study) -> pd.DataFrame:
-    return pd.DataFrame(study.cohort.left_out, columns=["kind", "name", "reason"])
+    lines = [[*line, ""] for line in study.cohort.left_out]
+    lines += [
+        [f"external {kind}", *rest, name] for name, cohort in study.external.items() for kind, *rest in cohort.left_out
+    ]
+    return pd.DataFrame(lines, columns=["kind", "name", "reason", "file", "cohort"])
+
+
+def single_predictors(study: Study) -> pd.DataFrame:
+    return pd.DataFrame(strongest_predictors(study.cohort))
 
 
 def _scored(run: Run, counter: str, tests: Sequence[Tested]) -> pd.DataFrame:

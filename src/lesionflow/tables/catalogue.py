@@ -32,6 +32,7 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
     "splits": cases.splits,
     "cohort": cases.cohort,
     "left_out": cases.left_out,
+    "single_predictors": cases.single_predictors,
     "choices": tuning.choices,
     "grid": tuning.grid,
     "roc": curves.roc,

@@ -57,7 +57,7 @@ def patterns(study: Study) -> pd.DataFrame:
 def class_means(study: Study) -> pd.DataFrame:
     cohort, tables = study.cohort, [pd.DataFrame()]
     for label, name in enumerate(cohort.classes if cohort.wavenumbers else []):
-        spectra = pd.DataFrame(cohort.features[cohort.labels == label])
+        spectra = pd.DataFrame(cohort.features[cohort.labels == label, : len(cohort.wavenumbers or ())])
         tables.append(
             pd.DataFrame({"class": name, "wavenumber": cohort.wavenumbers, "mean": spectra.mean(), "sd": spectra.std()})
         )

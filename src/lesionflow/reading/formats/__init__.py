@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from lesionflow.config.data import FileConfig
+from lesionflow.config.data import SourceConfig
 from lesionflow.errors import InputError
 from lesionflow.reading.sheet import Expectation, Sheet
-from lesionflow.reading.sources import PARQUET, WORKBOOKS
+from lesionflow.reading.sources import PARQUET, is_workbook
 
 
-def open_sheets(path: Path, config: FileConfig, expected: Expectation) -> list[Sheet]:
+def open_sheets(path: Path, config: SourceConfig, expected: Expectation) -> list[Sheet]:
     """One sheet, unless every sheet of a workbook is expected."""
-    if path.suffix.lower() in WORKBOOKS:
+    if is_workbook(path):
         from lesionflow.reading.formats.workbook import workbook_sheets
 
         return workbook_sheets(path, config, expected)
-    if config.sheet or expected.every_sheet:
+    if config.sheet:
         raise InputError(f"{expected.key}: {path.name} is not a workbook, so it has no sheets.")
     if path.suffix.lower() in PARQUET:
         from lesionflow.reading.formats.parquet import parquet_sheet

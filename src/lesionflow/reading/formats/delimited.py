@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from clevercsv import Detector
 
-from lesionflow.config.data import FileConfig
+from lesionflow.config.data import SourceConfig
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 from lesionflow.reading.formats.text import LONGEST_LINE, TextFile
@@ -25,7 +25,7 @@ BLOCK_CHARACTERS = 2**22
 _EMPTY = SEPARATORS + ' "\n'
 
 
-def delimited_sheet(path: Path, config: FileConfig, expected: Expectation) -> Sheet:
+def delimited_sheet(path: Path, config: SourceConfig, expected: Expectation) -> Sheet:
     source, file = path.name, TextFile(path, config.encoding, expected.key)
     lines = _first_lines(file, config.header_row or 0)
     separator = config.separator or detect_separator(lines, SEPARATORS)
@@ -45,7 +45,7 @@ def delimited_sheet(path: Path, config: FileConfig, expected: Expectation) -> Sh
     rows = 0
     for rows, _ in enumerate(body.lines(), 1):
         limits.check_file(source, rows, len(names), expected.transposed)
-    return Sheet(named(source, names), rows, body.blocks, notes=heading.notes)
+    return Sheet(named(source, names), rows, body.blocks, body.row_lines, notes=heading.notes)
 
 
 def detect_separator(lines: Sequence[str], candidates: str) -> str:
@@ -98,6 +98,12 @@ class _Body:
     def lines(self) -> Iterator[tuple[int, str]]:
         numbered = islice(enumerate(self.file.lines(), 1), self.skipped, None)
         return ((number, line) for number, line in numbered if line.lstrip(_EMPTY) or line.count('"') % 2)
+
+    def row_lines(self) -> Iterator[int]:
+        """The line on which each row ends."""
+        numbers = [number for number, _ in self.lines()]
+        rows = split_lines(self.file.path.name, (line for _, line in self.lines()), self.separator)
+        return (numbers[end - 1] for _, end in rows)
 
     def blocks(self) -> Iterator[Block]:
         lines: dict[int, str] = {}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from lesionflow.arrays import Array
-from lesionflow.config.data import DataConfig
+from lesionflow.config.data import SourceConfig
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 from lesionflow.reading.formats.delimited import SEPARATORS, detect_separator, split_lines
@@ -17,7 +17,7 @@ from lesionflow.reading.spelling import is_number, is_word
 SAMPLE_LINES = 20
 
 
-def read_spectrum(path: Path, data: DataConfig) -> tuple[Array, Array] | None:
+def read_spectrum(path: Path, data: SourceConfig) -> tuple[Array, Array] | None:
     """The wavenumbers and the intensities, or None if the file holds no spectrum."""
     lines: dict[int, str] = {}
     for number, line in islice(enumerate(TextFile(path, data.encoding, "data").lines(), 1), data.header_row, None):

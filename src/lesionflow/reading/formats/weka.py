@@ -5,14 +5,14 @@ from pathlib import Path
 
 import arff
 
-from lesionflow.config.data import FileConfig
+from lesionflow.config.data import SourceConfig
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 from lesionflow.reading.formats.text import TextFile
 from lesionflow.reading.sheet import Expectation, Sheet, named, sheet_of_rows
 
 
-def arff_sheet(path: Path, config: FileConfig, expected: Expectation) -> Sheet:
+def arff_sheet(path: Path, config: SourceConfig, expected: Expectation) -> Sheet:
     file = TextFile(path, config.encoding, expected.key)
     _check_size(file, expected)
     try:

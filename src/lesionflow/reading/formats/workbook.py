@@ -9,8 +9,9 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
-from lesionflow.config.data import FileConfig
+from lesionflow.config.data import SourceConfig
 from lesionflow.errors import InputError, listing, suggestion
+from lesionflow.notes import note
 from lesionflow.reading import limits
 from lesionflow.reading.heading import HEAD_ROWS, find_heading, names_in
 from lesionflow.reading.sheet import Expectation, Sheet, cell_text, named, sheet_of_rows
@@ -20,7 +21,7 @@ _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
-def workbook_sheets(path: Path, config: FileConfig, expected: Expectation) -> list[Sheet]:
+def workbook_sheets(path: Path, config: SourceConfig, expected: Expectation) -> list[Sheet]:
     sheets = {}
     for title, rows in _contents(path, config, expected).items():
         head = [[cell_text(value) for value in row] for row in rows[: (config.header_row or 0) + HEAD_ROWS]]
@@ -31,22 +32,24 @@ def workbook_sheets(path: Path, config: FileConfig, expected: Expectation) -> li
     if len(sheets) > 1 and not expected.every_sheet:
         title = _sheet_with_names({title: head for title, (_, head) in sheets.items()}, path, expected)
         sheets = {title: sheets[title]}
-        notes.append(f"Read the sheet {title!r} of {path.name}; {expected.key}.sheet chooses another.")
+        notes.append(
+            note(f"Read one of several sheets; {expected.key}.sheet chooses another.", f"{path.name}, {title!r}")
+        )
     opened = []
     for title, (rows, head) in sheets.items():
         source = f"sheet {title!r} of {path.name}" if expected.every_sheet else path.name
         heading = find_heading(source, head, config.header_row, expected)
-        sheet = sheet_of_rows(named(source, heading.names), rows[heading.body :], expected.decimal)
+        sheet = sheet_of_rows(named(source, heading.names), rows[heading.body :], expected.decimal, heading.body + 1)
         sheet.title, sheet.notes = title, notes + heading.notes
         opened.append(sheet)
     return opened
 
 
-def _contents(path: Path, config: FileConfig, expected: Expectation) -> dict[str, list[list[Any]]]:
+def _contents(path: Path, config: SourceConfig, expected: Expectation) -> dict[str, list[list[Any]]]:
     """The rows of the chosen sheet, or of each that has any."""
     try:
         _check_size(path, expected)
-        with CalamineWorkbook.from_path(path) as book:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:  # whatever its name says
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             contents = {}
             for title in titles if config.sheet is None else [_title(config.sheet, titles, path, expected)]:

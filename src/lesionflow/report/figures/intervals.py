@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lesionflow.reading.account import counted
+from lesionflow.errors import counted
 from lesionflow.recipe import TUNED_ONCE
 from lesionflow.report.figures.canvas import GREY, GUIDE, WIDE, Drawing, add_legend, colour, new_figure, panel, short
 from lesionflow.report.formatting import UNDEFINED, Row, defined, metric_title, p_value

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from lesionflow.reading.account import counted
+from lesionflow.errors import counted
 from lesionflow.recipe import NESTED
 from lesionflow.report.formatting import METRICS, SETTINGS, Row, defined, joined, metric_title, p_value, spoken
 from lesionflow.report.results import Results
@@ -38,7 +38,7 @@ def answer(results: Results) -> list[str]:
 
 
 def cautions(results: Results) -> list[str]:
-    found, method = [], results.headline
+    found, method = [*results.record["cautions"]], results.headline
     sizes = {name: results.patients(label=name) or len(results.table("cohort", label=name)) for name in results.classes}
     smallest = min(sizes, key=sizes.__getitem__)
     if sizes[smallest] < FEW_CASES:
@@ -49,7 +49,7 @@ def cautions(results: Results) -> list[str]:
         names = joined(map(spoken, missed), most=5)
         found.append(f"Under {RARELY_FOUND:.0%} of the cases of {names} were recognised, which accuracy can hide.")
     if not results.patients():
-        found.append("No patient column was given, so the cases are taken to come from different patients.")
+        found.append("Each case was taken to come from another patient.")
     if not results.has("external_metrics"):
         found.append("This is internal validation. Results on another population, site or device may be worse.")
     return found

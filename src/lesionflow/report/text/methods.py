@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from lesionflow.reading.account import counted
+from lesionflow.errors import counted
 from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
 from lesionflow.report.text.recipes import describe_method
@@ -37,6 +37,8 @@ def describe_cohort(results: Results) -> str:
     if results.has("class_means"):
         axis = results.table("class_means")["wavenumber"]
         what = f"a spectrum of {axis.nunique():,} wavenumbers from {axis.min():.0f} to {axis.max():.0f} cm⁻¹"
+        if others := results.facts["features"] - axis.nunique():
+            what += f" and {counted(others, 'further feature')}"
     else:
         what = counted(results.facts["features"], "feature")
     positive = f" The positive class was {results.positive}." if results.two_classes else ""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from lesionflow.classifiers.trees import TREES
-from lesionflow.reading.account import counted
+from lesionflow.errors import counted
 from lesionflow.recipe import Method, Search, View
 from lesionflow.report.formatting import GAMMA, METRICS, axis_values, joined, part_name
 

@@ -1,0 +1,14 @@
+"""What can be told about data before anyone has described it, for `lesionflow init`."""
+
+from lesionflow.config.data import DataConfig
+from lesionflow.proposing.columns import describe_columns
+from lesionflow.proposing.files import describe_files
+from lesionflow.proposing.proposal import Proposal
+
+
+def propose(given: DataConfig) -> Proposal:
+    """What is `given` stands. The result runs, or holds a question."""
+    proposal = Proposal(given)
+    describe_files(proposal)
+    describe_columns(proposal)
+    return proposal
