@@ -1,3 +1,8 @@
+import os
+import platform
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numba import njit
@@ -85,6 +90,52 @@ def test_finding_the_last_largest_and_listing_the_nonzero(dtype):
         found, count = pick_and_list(x, positions, listed)
         assert found == (x.max(), positions[x == x.max()].max())
         assert listed[:count].tolist() == [0, *(100 + np.flatnonzero(x))]
+
+
+def list_every_mask(x, listed, counts):
+    for mask in range(len(x)):
+        counts[mask] = simd.append_nonzero(listed[mask], 3, load(x, (mask, 0)), 32)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("portable", [False, True])
+def test_both_ways_of_listing_are_right_for_every_mask(dtype, portable, monkeypatch):
+    if portable:
+        monkeypatch.setattr(simd, "has_compress", lambda *_: False)
+    wanted = (np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1).astype(bool)
+    listed, counts = np.zeros((len(wanted), 3 + LANES + 1), np.uint32), np.zeros(len(wanted), int)
+    njit(list_every_mask)(np.where(wanted, -0.5, 0).astype(dtype), listed, counts)
+    assert np.array_equal(counts, 3 + wanted.sum(axis=1))
+    assert np.array_equal(listed[:, 3:-1][np.arange(LANES) < counts[:, None] - 3], 32 + np.nonzero(wanted)[1])
+    assert not listed[:, [0, 1, 2, -1]].any()
+
+
+def test_compress_is_never_used_on_arm():
+    assert not simd.has_compress("aarch64-unknown-linux-gnu", "neoverse-v2", "+sve,+sve2")
+
+
+COMPILE_ONLY = """
+from numba import njit
+from lesionflow.native.simd import append_nonzero, load
+function = njit("(uint32[::1], float32[::1])")(lambda listed, x: append_nonzero(listed, 0, load(x, 0), 0))
+print("vector.compress" in function.inspect_llvm(function.signatures[0]))
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the targets are x86's")
+@pytest.mark.parametrize(
+    ("cpu", "features", "used"),
+    [
+        ("skylake-avx512", "", True),
+        ("haswell", "+avx512f", True),
+        ("haswell", "", False),
+        ("skylake-avx512", "-avx512f", False),
+    ],
+)
+def test_compress_follows_the_target_and_not_the_host(cpu, features, used):
+    target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
+    printed = subprocess.check_output([sys.executable, "-c", COMPILE_ONLY], env=os.environ | target, text=True)
+    assert printed == f"{used}\n"
 
 
 def test_aligned_starts_on_a_cache_line():

@@ -7,8 +7,10 @@ Where a vector meets a scalar or a vector of the other precision, the first vect
 import math
 import operator
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
+import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
 from numba import types
@@ -212,13 +214,57 @@ def last_at_largest(_: Any, x: Any, positions: Any) -> Any:
 
 @_builtin
 def append_nonzero(_: Any, array: Any, count: Any, x: Any, start: Any) -> Any:
-    """Write start + lane, for each lane of x that is not 0, to array[count:] (uint32). Returns the new count."""
+    """Write start + lane, for each lane of x that is not 0, to array[count:] (uint32). Returns the new count.
+
+    Up to LANES entries are overwritten.
+    """
 
     def code(c: Any, b: Any, s: Any, a: Any) -> Any:
-        wanted, lanes = b.fcmp_unordered("!=", a[2], a[2].type(None)), _integers(range(LANES))
-        numbers = b.add(lanes, _convert(c, b, a[3], start, Vector(types.uint32)))
-        packed = _call(b, f"llvm.experimental.vector.compress.v{LANES}i32", numbers, wanted, numbers)
-        b.store(packed, _pointer(c, b, s, a), align=4)
+        wanted = b.fcmp_unordered("!=", a[2], a[2].type(None))
+        append = _append_compressed if has_compress(*c.codegen().magic_tuple()) else _append_from_table
+        append(b, _pointer(c, b, s, a), wanted, _convert(c, b, a[3], start, Vector(types.uint32)))
         return b.add(a[1], b.zext(b.ctpop(b.bitcast(wanted, ir.IntType(LANES))), a[1].type))
 
     return types.int64(array, types.int64, x, start), code
+
+
+@cache
+def has_compress(triple: str, cpu: str, features: str) -> bool:
+    """Whether LLVM's compress is AVX-512's instruction on this target. Elsewhere it is slow, and with Arm's SVE wrong.
+
+    LLVM is asked, since the processor's name and the features imply and overrule each other.
+    """
+    if not triple.startswith("x86_64"):
+        return False
+    numbers = _integers(range(LANES)).type
+    kind = ir.FunctionType(ir.VoidType(), [numbers.as_pointer(), ir.VectorType(ir.IntType(1), LANES), numbers])
+    probe = ir.Function(ir.Module(), kind, "probe")
+    builder = ir.IRBuilder(probe.append_basic_block())
+    _append_compressed(builder, *probe.args)
+    builder.ret_void()
+    machine = llvm.Target.from_triple(triple).create_target_machine(cpu, features)
+    return "vpcompressd" in machine.emit_assembly(llvm.parse_assembly(str(probe.module)))
+
+
+def _append_compressed(builder: Any, pointer: Any, wanted: Any, start: Any) -> None:
+    numbers = builder.add(_integers(range(LANES)), start)
+    packed = _call(builder, f"llvm.experimental.vector.compress.v{LANES}i32", numbers, wanted, numbers)
+    builder.store(packed, pointer, align=4)
+
+
+def _append_from_table(builder: Any, pointer: Any, wanted: Any, start: Any) -> None:
+    """Eight lanes at a time: their byte of the mask looks up a list of its set bits."""
+    byte, word = ir.IntType(8), _FIRST.type
+    lists = [bit for mask in range(256) for bit in sorted(range(8), key=lambda bit: not mask >> bit & 1)]
+    table = cgutils.global_constant(
+        builder, builder.module.get_unique_name("set_bits"), cgutils.make_bytearray(bytes(lists))
+    )
+    mask, out = builder.bitcast(wanted, ir.IntType(LANES)), builder.bitcast(pointer, word.as_pointer())
+    start = builder.shuffle_vector(start, start, ir.VectorType(word, 8)(None))
+    for first in range(0, LANES, 8):
+        bits = builder.zext(builder.trunc(builder.lshr(mask, mask.type(first)), byte), word)
+        row = builder.gep(table, [_FIRST, builder.mul(bits, word(8))])
+        lanes = builder.load(builder.bitcast(row, ir.VectorType(byte, 8).as_pointer()), align=1)
+        numbers = builder.add(builder.zext(lanes, start.type), builder.add(start, start.type([first] * 8)))
+        builder.store(numbers, builder.bitcast(out, start.type.as_pointer()), align=4)
+        out = builder.gep(out, [builder.ctpop(bits)])
