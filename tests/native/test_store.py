@@ -15,12 +15,18 @@ from tests.permissions import OBEYING_MODES, read_only
 PROGRAM = """
 from lesionflow.native.jit import entry
 
-@entry
+checks = []
+
+def check():
+    checks.append(double(4))
+    return checks == [8]
+
+@entry(check)
 def double(x):
     return 2 * x
 
 assert double(21) == 42
-print(sum(double.stats.cache_misses.values()))
+print(len(checks))  # one for each compilation
 """
 
 

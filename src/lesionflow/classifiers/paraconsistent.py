@@ -8,6 +8,7 @@ import numpy as np
 from lesionflow.arrays import Array, Arrays
 from lesionflow.classifiers.base import Classifier, Fitted
 from lesionflow.native.jit import entry, inner
+from lesionflow.native.known_answers import near
 from lesionflow.native.simd import LANES, aligned, if_less, load, maximum, minimum, padded, sqrt, store
 from lesionflow.recipe import Cell
 
@@ -75,7 +76,13 @@ def node(favourable: Any, unfavourable: Any) -> Any:
     return (if_less(certainty, 0, 0 - real, real) + 1) / 2
 
 
-@entry
+def _patterns_are_right() -> bool:
+    """Two columns worked out from the node's formula, repeated to fill more than one vector."""
+    degrees = np.array([(0.6, 0.7, 0.8, 0.9), (0, 0, 0, 1)] * 9).T
+    return near(extract(degrees), [0.726138721, 0.25] * 9, 1e-8)
+
+
+@entry(_patterns_are_right)
 def _extract(blocks: Array) -> None:
     """In place on (blocks, ascending values, LANES)."""
     for b in range(len(blocks)):

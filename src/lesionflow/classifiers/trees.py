@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lesionflow.arrays import Array, Arrays
 from lesionflow.classifiers.base import Classifier, Fitted, row_weights
 from lesionflow.native.jit import entry, inner
+from lesionflow.native.known_answers import near
 from lesionflow.recipe import Cell
 
 TREES = 300
@@ -61,7 +63,7 @@ class ExtraTrees(Classifier):
         return Fitted({name: part[:nodes].copy() for name, part in forest._asdict().items()})
 
     def score(self, fitted: Arrays, rows: Array) -> Array:
-        forest = Forest(**fitted)
+        forest = _typed_forest(*Forest(**fitted))
         if not _is_sound(forest, rows.shape[1]):
             raise ValueError("the trees do not fit together")
         sums = np.zeros((len(rows), fitted["shares"].shape[1]))
@@ -74,6 +76,12 @@ class ExtraTrees(Classifier):
 
     def memory(self, rows: int, k: int) -> int:
         return 32 * rows * k + 100 * TREES * MOST_LEAVES * 4
+
+
+def _typed_forest(*parts: ArrayLike) -> Forest:
+    """In the types that `fit` gives, whatever a file had: compiled code is checked on these."""
+    kinds = np.int32, np.float32, np.int32, np.float32, np.int32
+    return Forest(*(np.asarray(part, kind) for part, kind in zip(parts, kinds, strict=True)))
 
 
 def _is_sound(forest: Forest, columns: int) -> bool:
@@ -94,7 +102,20 @@ def _uniform(state: Array) -> float:
     return float(np.int64(state[0] >> np.uint64(11))) / 2.0**53
 
 
-@entry
+def _trees_are_right() -> bool:
+    """The first column parts the classes 3 to 1, and the second not at all."""
+    rows = np.array([(first, second) for first in (0, 1) for second in (0, 1) for _ in range(4)])
+    labels, cell = np.array([0, 0, 0, 1] * 2 + [0, 1, 1, 1] * 2), Cell(2, 0, 0, 0)
+    stumps, forest = (Forest(**ExtraTrees().fit(columns, labels, cell).arrays) for columns in (rows[:, :1], rows))
+    return (
+        _is_sound(stumps, 1)
+        and _is_sound(forest, 2)
+        and near(stumps.shares, [(0.5, 0.5), (0.75, 0.25), (0.25, 0.75)] * TREES, 0)
+        and near((forest.column[forest.roots] == 0).mean(), 3 / 4, 0.1)  # it wins if either of two tries draws it
+    )
+
+
+@entry(_trees_are_right)
 def _grow(
     columns: Array, labels: Array, weights: Array, tries: int, smallest: int, forest: Forest, scratch: Scratch
 ) -> int:
@@ -180,7 +201,15 @@ def _partition(values: Array, threshold: np.float32, rows: Array) -> int:
     return count
 
 
-@entry
+def _leaves_are_right() -> bool:
+    """One tree, which cuts the second column at 0.5."""
+    forest = _typed_forest([1, LEAF, LEAF], [0.5] * 3, [2, LEAF, LEAF], [(0.5, 0.5), (0.75, 0.25), (0, 1)], [0])
+    sums = np.zeros((3, 2))
+    _add_leaves(forest, np.array([(1, 0), (0, 1), (1, 0.5)], np.float32), sums)
+    return near(sums, forest.shares[[1, 2, 1]], 0)
+
+
+@entry(_leaves_are_right)
 def _add_leaves(forest: Forest, rows: Array, sums: Array) -> None:
     for root in forest.roots:
         for i in range(len(rows)):

@@ -11,7 +11,7 @@ from lesionflow.search.tally import Tally
 
 
 def compile_everything() -> None:
-    """Run every classifier on four rows."""
+    """Run every classifier on four rows. Each function ends its compiling with a known-answer check, or raises."""
     rows, labels = np.arange(8, dtype=np.float32).reshape(4, 2), np.array([0, 0, 1, 1])
     for kind in CLASSIFIERS.values():
         classifier = kind()

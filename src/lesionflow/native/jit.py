@@ -4,16 +4,21 @@ import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from contextvars import ContextVar
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import llvmlite.binding as llvm
+import numba
 from numba import njit
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
+from lesionflow.errors import InputError
 from lesionflow.files import digest, lock, replacing
 from lesionflow.native import store
+from lesionflow.native.processor import processor
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -24,38 +29,71 @@ def inner(function: F) -> F:
     return cast(F, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
-def entry(function: F) -> F:
-    """Compile a function that Python calls, and keep the machine code for later processes."""
-    dispatcher: Any = njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = _StoredCode(f"{function.__module__}.{function.__name__}")
-    return cast(F, dispatcher)
+def entry(check: Callable[[], bool]) -> Callable[[F], F]:
+    """Compile a function that Python calls, and keep the machine code for later processes.
+
+    Compilers have bugs, so new code is neither used nor kept until `check` has had a known answer from it. Checks
+    must not call each other's functions in a circle: two processes could each hold the lock that the other waits for.
+    """
+
+    def decorate(function: F) -> F:
+        dispatcher: Any = njit(nogil=True, **_OPTIONS)(function)
+        code = dispatcher._cache = _CheckedCode(f"{function.__module__}.{function.__name__}", dispatcher, check)
+
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            return (code.on_trial.get() or dispatcher)(*arguments)
+
+        return cast(F, call)
+
+    return decorate
 
 
-class _StoredCode(NullCache):
-    """In place of numba's cache, which watches only the defining file and shares one index among processors."""
+class _CheckedCode(NullCache):
+    """In place of numba's cache, which watches only the defining file and shares one index among processors.
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.held = ExitStack()
+    It never misses: numba would put code that it compiles itself to use at once, in every thread.
+    """
+
+    def __init__(self, name: str, dispatcher: Any, check: Callable[[], bool]) -> None:
+        self.name, self.dispatcher, self.check = name, dispatcher, check
+        self.on_trial: ContextVar[Callable[..., Any] | None] = ContextVar(name, default=None)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         if (found := self._read(sig, target_context)) is not None:
             return found
-        self.held.close()  # after a compilation that failed
-        with suppress(OSError):  # of jobs that start together, one compiles and the others wait for it
-            self.held.enter_context(lock(store.folder() / f"{self.name}.lock"))
-        if (found := self._read(sig, target_context)) is not None:
-            self.held.close()
-            return found
+        with ExitStack() as held:
+            with suppress(OSError):  # of jobs that start together, one compiles and the others wait for it
+                held.enter_context(lock(store.folder() / f"{self.name}.lock"))
+            if (found := self._read(sig, target_context)) is not None:
+                return found
+            compiled = self._compile(sig)
+            self._try_out(compiled)
+            with suppress(OSError), replacing(store.folder() / self._file_name(sig)) as file:  # a full disk costs time
+                file.write(zlib.compress(dumps(compiled._reduce()), level=1))
+            return compiled
+
+    def _compile(self, sig: Any) -> Any:
         # Our loops run for a handful of vectors, and unrolling them only adds branches. The setting is the process's.
         llvm.set_option("", "-unroll-runtime=false")
-        self.held.callback(llvm.set_option, "", "-unroll-runtime=true")
-        return None
+        try:
+            return self.dispatcher._compiler.compile(sig, None)
+        finally:
+            llvm.set_option("", "-unroll-runtime=true")
 
-    def save_overload(self, sig: Any, cres: Any) -> None:
-        """A full disk costs the next process time, and no more."""
-        with self.held, suppress(OSError), replacing(store.folder() / self._file_name(sig)) as file:
-            file.write(zlib.compress(dumps(cres._reduce()), level=1))
+    def _try_out(self, compiled: Any) -> None:
+        token = self.on_trial.set(compiled.entry_point)
+        try:
+            right = self.check()
+        finally:
+            self.on_trial.reset(token)
+        if not right:
+            raise InputError(
+                "This computer got a wrong answer to a test calculation, so no result was made with it. Your data and "
+                "settings are not the cause. Use another computer, or type `export NUMBA_CPU_NAME=generic` and try "
+                "again, which is slower and is tested in the same way. Please tell lesionflow's authors: "
+                f"{self.name} is wrong on the processor {processor()!r} with numba {numba.__version__}."
+            )
 
     def _file_name(self, sig: Any) -> str:
         return f"{self.name}.{digest(str(sig))}"

@@ -6,6 +6,7 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import entry
+from lesionflow.native.known_answers import near
 from lesionflow.native.simd import LANES, aligned, if_less, load, padded, spread, total
 from lesionflow.recipe import TUNING_METRICS
 
@@ -41,7 +42,14 @@ def _mean(folds: list[list[Term]]) -> Array:
     return np.asarray(sum(numerator * (common // denominator) for numerator, denominator in terms) / common)
 
 
-@entry
+def _counts_are_right() -> bool:
+    """Others score 0 to 19 and members 10 to 19, so a member wins 10.5 to 19.5 of its 20 pairs: an AUC of 3/4."""
+    scores, tally = np.r_[0:20, 10:20][None, :, None], Tally()
+    tally.add(scores, scores[..., 0] >= 12, np.repeat([0, 1], [20, 10]))
+    return near(tally.means()[:, 0], [(12 + 8) / 30, (12 / 20 + 8 / 10) / 2, 3 / 4], 1e-12)
+
+
+@entry(_counts_are_right)
 def _count(scores: Array, calls: Array, labels: Array, sides: Array, correct: Array, wins: Array) -> None:
     """Right calls by class and, by output, twice the (member, other) pairs that the member wins; a tie counts once."""
     cells, rows, outputs = scores.shape

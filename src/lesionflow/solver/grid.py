@@ -9,14 +9,23 @@ from numpy.typing import ArrayLike
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import entry, inner
+from lesionflow.native.known_answers import near, sample
 from lesionflow.native.rows import clear
-from lesionflow.native.simd import aligned, padded
+from lesionflow.native.simd import LANES, aligned, append_nonzero, load, padded
 from lesionflow.solver.kernels import KERNELS, SIGMOID, Pairs, fill_kernel, new_pairs
 from lesionflow.solver.ladder import Ladder, Rungs, climb
 from lesionflow.solver.newton import Face, new_face
 from lesionflow.solver.problem import Problem, new_problem, set_rows
 
 LARGEST_KEPT = 100_000  # entries of a kernel: smaller fits take less time than setting up their workspace does
+# scikit-learn's SVC on `sample(124)`, by (kernel, gamma) and C: the first four rows' scores, when fitted on the rest.
+# These lead through every kind of step, and the largest C through float64.
+KNOWN_COEF0 = -0.5
+KNOWN_SCORES: dict[tuple[str, float], dict[float, tuple[float, ...]]] = {
+    ("rbf", 2): {0.25: (0.949, -0.818, 0.41, -1.129), 64: (0.695, -0.976, -0.447, -1.245)},
+    ("linear", 1): {4: (2.027, -1.063, 0.561, -1.239), 4096: (2.139, -1.062, 0.602, -1.263)},
+    ("sigmoid", 0.125): {0.25: (1.155, -0.513, 0.266, -0.605), 4: (2.075, -0.855, 0.38, -1.379)},
+}
 
 
 class Workspace(NamedTuple):
@@ -97,7 +106,36 @@ def _kept_workspaces(n: int, test_rows: int, columns: int, thread: int) -> tuple
     return _workspaces(n, test_rows, columns)
 
 
-@entry
+def _kernels_are_right() -> bool:
+    rows = sample(20)[0]
+    products, distances = rows @ rows.T, ((rows[:, None] - rows) ** 2).sum(axis=2)
+    right = {"rbf": np.exp(-2 * distances), "linear": products, "sigmoid": np.tanh(2 * products - 1)}
+    return all(near(kernel_matrix(rows, rows, kernel, 2, -1), right[kernel], 1e-9) for kernel in KERNELS)
+
+
+def _lanes_are_right() -> bool:
+    listed = np.zeros(LANES, np.uint32)
+    lists: list[list[int]] = [[2, 5, 9], [], [0, 7, 8, 15], [*range(LANES)]]
+    return all(listed[: _list_lanes(listed, np.isin(range(LANES), lanes) * 1.0)].tolist() == lanes for lanes in lists)
+
+
+@entry(_lanes_are_right)
+def _list_lanes(listed: Array, x: Array) -> int:
+    return int(append_nonzero(listed, 0, load(x, 0), 0))
+
+
+def _scores_are_right() -> bool:
+    if not _lanes_are_right():  # first, as the solver takes them for indices and would crash on wrong ones
+        return False
+    rows, positive = sample(124)
+    for (kernel, gamma), right in KNOWN_SCORES.items():
+        found = solve_grid(rows[4:], positive[4:], rows[:4], kernel, [(3, gamma, KNOWN_COEF0)], [*right])
+        if found.capped.any() or not near(found.scores[0], [*right.values()], 0.02):
+            return False
+    return True
+
+
+@entry(_kernels_are_right)
 def _fill(out: Array, pairs: Pairs, support: Array, rows: Array, kind: int, point: Array) -> None:
     fill_kernel(out, pairs, support, rows, kind, point)
 
@@ -114,7 +152,7 @@ def _fill_kernels(space: Workspace, rows: Rows, kind: int, point: Array) -> None
     fill_kernel(space.problem.test_kernel, space.test, rows.train, rows.test, kind, point)
 
 
-@entry
+@entry(_scores_are_right)
 def _solve_points(
     fast: Workspace, exact: Workspace, face: Face, rows: Rows, kind: int, points: Array, ladder: Ladder, found: Rungs
 ) -> None:

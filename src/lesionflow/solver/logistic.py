@@ -11,11 +11,16 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import entry, inner
+from lesionflow.native.known_answers import near, sample
 from lesionflow.native.rows import clear, dot, subtract_rows
 from lesionflow.native.simd import aligned, padded
 
 MOST_STEPS = 200
 TOLERANCE = 1e-9  # on the Newton decrement, as a share of the objective
+KNOWN_WEIGHTS = (  # scikit-learn's LogisticRegression(C=2) on `known_problems`
+    [(2.4464, 1.31754, -0.90351)],
+    [(-1.29431, -2.40497, 0.5749), (-0.19969, -0.29615, -0.243), (1.494, 2.70112, -0.3319)],
+)
 
 
 class Data(NamedTuple):
@@ -58,7 +63,21 @@ def solve_logistic(train: Array, labels: Array, weights: Array, Cs: Sequence[flo
     return solutions, capped
 
 
-@entry
+def known_problems() -> list[tuple[Array, Array]]:
+    """Rows and labels, with two classes and with three."""
+    rows, positive = sample(40)
+    return [(rows, positive.astype(int)), (rows, positive.astype(int) + (rows[:, 1] > 0))]
+
+
+def _weights_are_right() -> bool:
+    fits = [solve_logistic(rows, labels, np.ones(len(rows)), [0.5, 2]) for rows, labels in known_problems()]
+    return all(
+        not capped.any() and near(solutions[-1, :, 1:], right, 1e-3)
+        for (solutions, capped), right in zip(fits, KNOWN_WEIGHTS, strict=True)
+    )
+
+
+@entry(_weights_are_right)
 def _climb(data: Data, state: State, Cs: Array, solutions: Array, capped: Array) -> None:
     for c in range(len(Cs)):
         capped[c] = not _minimise(data, state, 1 / Cs[c])
