@@ -35,6 +35,12 @@ def test_overrides_arrive_as_text_and_merge(load):
     assert (config.evaluation.repeats, config.evaluation.inner_folds, config.report) == (7, 4, False)
 
 
+@pytest.mark.parametrize("parsed", [1.1, 7, True])
+def test_a_name_that_arrives_as_a_number_is_refused(load, parsed):
+    with pytest.raises(InputError, match="may not be what you typed"):
+        load(DATA, {"study": parsed})
+
+
 def test_compact_axes():
     assert expand(["1e-3", "2^-1..2^1", 2, "5..9 step 2"]) == (0.001, 0.5, 1, 2, 5, 7, 9)
 

@@ -2,9 +2,11 @@
 
 import re
 
+import pytest
+
 from lesionflow.pipeline.layout import STAGES
 from tests.pipeline.runner import run_here
-from tests.project import SMALL_SVM, simulated_table
+from tests.project import BIN, CHECKOUT, SMALL_SVM, simulated_table
 
 COMPUTING = set(STAGES) - {"compile_solver", "report"}
 
@@ -52,3 +54,33 @@ def test_a_retry_asks_for_more_memory_and_time(project):
 
 def test_an_unknown_profile_is_refused_instead_of_running_locally(project):
     assert "no workflow profile 'slrum'" in project.run("--workflow-profile=slrum", succeeds=False)
+
+
+@pytest.mark.parametrize(
+    ("options", "study"),
+    [
+        (["--config", "study=1.10", "seed=3"], "1.10"),
+        (["-C", "seed=3", "--config=study='007'"], "007"),
+        (["--config", "study=True", "report=False", "--config", "seed=3"], "True"),
+    ],
+)
+def test_settings_on_the_command_line_stay_as_typed(project, options, study):
+    project.table = simulated_table(classes=("YES", "NO"))
+    project.save_table()
+    project.run(*options, "--config", "data={positive: NO}")
+    project.config["study"] = study
+    config = project.record()["config"]
+    assert (config["study"], config["seed"], config["data"]["positive"]) == (study, 3, "NO")
+
+
+def test_a_setting_that_the_shell_split_is_explained(project):
+    assert "Put quotes around" in project.run("--config", "data={positive:", "NO}", succeeds=False)
+
+
+def test_plain_snakemake_keeps_text_or_stops(project):
+    project.table = simulated_table(classes=("1.1", "1.10"))
+    project.save_table()
+    command = [BIN / "snakemake", "-s", CHECKOUT / "Snakefile", "--configfile", "study.yaml", "--config"]
+    assert "after `study:` in the config file" in project.call([*command, "study=1.10"], succeeds=False)
+    project.call([*command, "data={positive: 1.10}"])
+    assert project.record()["config"]["data"]["positive"] == "1.10"

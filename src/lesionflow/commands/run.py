@@ -4,6 +4,7 @@ import argparse
 import gc
 import logging
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if not arguments.config.is_file():
         raise InputError(f"There is no config file {str(arguments.config)!r}.")
+    settings, options = _take_settings(_with_shipped_profile(arguments.options))
     # Not --configfile: Snakemake has its own words for bad YAML.
     os.environ.update(ENVIRONMENT | {CONFIG_VARIABLE: str(arguments.config.absolute())})
     os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
@@ -39,11 +41,31 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         from snakemake.cli import main
 
-        main(["--snakefile", str(workflow_root() / "Snakefile"), *_with_shipped_profile(arguments.options)])
+        main([*settings, "--snakefile", str(workflow_root() / "Snakefile"), *options])
     except KeyboardInterrupt:
         sys.exit(130)
     finally:
         gc.freeze()
+
+
+def _take_settings(options: list[str]) -> tuple[list[str], list[str]]:
+    """One --config option for all that were given, as Snakemake keeps only the last, and the other options."""
+    parser = argparse.ArgumentParser("lesionflow run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
+    known, others = parser.parse_known_args(options)
+    return ["--config", *map(_as_text, known.config)] if known.config else [], others
+
+
+def _as_text(setting: str) -> str:
+    """Snakemake takes a value for a number if it can, and for YAML otherwise. YAML's tag keeps 1.10 and 007 whole."""
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise InputError(
+            f"--config needs KEY=VALUE, not {setting!r}. Put quotes around a setting that has spaces, "
+            'as in --config "data={positive: NO}".'
+        )
+    bare = value.strip("'\"")
+    return f"{key}=!!str {bare}" if re.fullmatch(r"\s*[-+.]*\w[\w.+-]*\s*", bare) else setting
 
 
 def _with_shipped_profile(options: list[str]) -> list[str]:

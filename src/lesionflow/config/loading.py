@@ -31,6 +31,7 @@ class _TextLoader(yaml.SafeLoader):
 
 def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> StudyConfig:
     """Later files, then `overrides`, are laid over earlier ones: mappings merge, lists replace."""
+    _require_text(overrides or {})
     values: dict[str, Any] = {"study": paths[0].stem} if paths else {}
     for layer in [*map(_read, paths), overrides or {}]:
         values = _merge(values, layer)
@@ -38,6 +39,17 @@ def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
         return StudyConfig.model_validate(values)
     except ValidationError as error:
         raise InputError(f"{', '.join(path.name for path in paths) or 'The config'}: {explain(error)}") from None
+
+
+def _require_text(overrides: Mapping[str, Any]) -> None:
+    """Snakemake turns --config study=1.10 into the number 1.1, and what was typed is lost. Nested values stay text."""
+    for key, field in StudyConfig.model_fields.items():
+        if field.annotation is str and isinstance(value := overrides.get(key), int | float):
+            raise InputError(
+                f"Snakemake read --config {key}=... as {value}, which may not be what you typed: it turns 1.10 into "
+                f"1.1 and 007 into 7. Write it after `{key}:` in the config file, or start the run with "
+                f"`lesionflow run FILE --config {key}=...`, which keeps it as typed."
+            )
 
 
 def _read(path: Path) -> dict[str, Any]:
