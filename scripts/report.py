@@ -5,4 +5,6 @@ from lesionflow.report.page import report_files
 from lesionflow.report.results import Results
 
 with running() as (job, output):
-    output.add_files(report_files(Results(job.pack("tables").files(), **job.settings)))
+    tables = job.pack("tables")
+    settings = job.settings | {"record": job.settings["record"] | tables.header["record"]}
+    output.add_files(report_files(Results(tables.files(), **settings)))

@@ -1,6 +1,6 @@
 """What a method is, with its preset and defaults filled in. Plain data, so that jobs need not import the config."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import product
 from typing import Any, NamedTuple, Self
@@ -59,6 +59,10 @@ class Search:
     @property
     def size(self) -> int:
         return len(self.k) * len(self.C) * len(self.gamma) * len(self.coef0)
+
+    def cut_to(self, columns: int) -> Self:
+        """Each k beyond so many ranked columns becomes that number."""
+        return replace(self, k=tuple(sorted({min(k, columns) for k in self.k})))
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:

@@ -21,4 +21,4 @@ def _bind(name: str, search: Search, feature_names: list[str], varying: Array) -
     if not (varying[always].any() or varying[ranked].any()):
         raise InputError(f"Method {name!r}: every feature that it may use is constant or empty.")
     # Constant columns count too: steps for spectra can make them vary, and each fit cuts k to what it has.
-    return replace(search, k=tuple(sorted({min(k, len(ranked)) for k in search.k})))
+    return search.cut_to(len(ranked))

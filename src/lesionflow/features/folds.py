@@ -34,6 +34,10 @@ class Fold(NamedTuple):
         """How many columns a classifier gets for this k."""
         return min(self.bypassed + k, int(self.train.shape[1]))
 
+    def kept(self, k: int) -> int:
+        """The k that is used: a ranking may have fewer columns to give."""
+        return self.width(k) - self.bypassed
+
 
 Projector = Callable[[View, Split, int, int], Projection]  # (view, split, fold, depth)
 

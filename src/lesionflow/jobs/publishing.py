@@ -44,6 +44,7 @@ def run_record(settings: dict[str, Any], tables: Pack) -> dict[str, Any]:
         fits[stage] += Pack(path).header["fits"]
     headers = [pack.header for pack in map(Pack, settings["fitted"]) if pack.intact()]
     return dict(settings["record"]) | {
+        **tables.header["record"],
         "seconds": {stage: round(value, 2) for stage, value in seconds.items()},
         "fits_made": fits.total(),
         "fits_by_stage": dict(+fits),

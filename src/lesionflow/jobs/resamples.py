@@ -19,7 +19,9 @@ def resample_splits(output: Output, method: Method, picks: dict[str, list[Pick]]
         resampler, outcomes = both_protocols(method, picks, folds)
         output.add(f"{name}/scores", [(outcome.scores, outcome.inner) for outcome in outcomes.values()])
         output.add(f"{name}/calls", [outcome.calls for outcome in outcomes.values()])
-        output.header["outcomes"][name] = {key: (o.cv_score, o.features.tolist()) for key, o in outcomes.items()}
+        output.header["outcomes"][name] = {
+            key: (o.cv_score, o.features.tolist(), o.kept, o.inner_kept) for key, o in outcomes.items()
+        }
         output.header["capped"][name] = resampler.capped
         if name == WHOLE:
             output.add_files({"predictor": encode(keep_predictor(resampler, picks[WHOLE]).to_values())})

@@ -1,5 +1,6 @@
 """The tables pack: every method's packs, gathered into the files of the study's folder."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from lesionflow.jobs.cohorts import read_cohort, read_splits
 from lesionflow.jobs.job import Job, Output
 from lesionflow.jobs.packs import Pack
-from lesionflow.jobs.selections import read_grid, read_picks
+from lesionflow.jobs.selections import read_deepest, read_grid, read_picks
 from lesionflow.model.encoding import decode
 from lesionflow.model.predictor import Predictor
 from lesionflow.recipe import Method
@@ -15,6 +16,7 @@ from lesionflow.search.outcome import Outcome
 from lesionflow.splitting.design import WHOLE, Design
 from lesionflow.tables.catalogue import result_files
 from lesionflow.tables.study import MethodResults, Study
+from lesionflow.tables.tuning import method_as_run
 
 PACK_KINDS = ("selections", "resamples", "nulls")
 
@@ -35,6 +37,7 @@ def _read_method(entry: dict[str, Any]) -> MethodResults:
         name=entry["name"],
         method=method,
         picks=read_picks(selections),
+        deepest=read_deepest(selections),
         outcomes=_read_outcomes(resamples),
         grid=read_grid(method, selections),
         predictor=Predictor.from_values(decode(final.files()["predictor"])),
@@ -44,6 +47,7 @@ def _read_method(entry: dict[str, Any]) -> MethodResults:
 
 def write_results(output: Output, study: Study, job: Job) -> None:
     output.add_files(result_files(study))
+    output.header["record"] = {"methods": {found.name: asdict(method_as_run(study, found)) for found in study.methods}}
     output.header["capped"] = {entry["name"]: _capped(entry, study) for entry in job.settings["methods"]}
 
 
@@ -52,8 +56,8 @@ def _read_outcomes(packs: list[Pack]) -> dict[tuple[str, str], Outcome]:
     for pack in packs:
         for split, by_protocol in pack.header["outcomes"].items():
             parts = zip(by_protocol.items(), pack[f"{split}/scores"], pack[f"{split}/calls"], strict=True)
-            for (protocol, (cv_score, features)), (scores, inner), calls in parts:
-                outcomes[split, protocol] = Outcome(scores, calls, inner, cv_score, np.array(features, int))
+            for (protocol, (cv_score, features, *kept)), (scores, inner), calls in parts:
+                outcomes[split, protocol] = Outcome(scores, calls, inner, cv_score, np.array(features, int), *kept)
     return outcomes
 
 

@@ -10,7 +10,8 @@ from lesionflow.search.grid import search_grid
 
 def search_splits(output: Output, search: Search, points: list[Point], splits: Iterator[Folds]) -> None:
     for folds in splits:
-        means, capped = search_grid(search, points, folds)
+        means, capped, kept = search_grid(search, points, folds)
         output.add(f"{folds.split.name}/means", means)
         output.add(f"{folds.split.name}/capped", capped)
+        output.add(f"{folds.split.name}/kept", kept)
         output.fits += capped.size * len(folds.split.inner)

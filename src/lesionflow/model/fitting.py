@@ -27,6 +27,6 @@ def keep_predictor(resampler: Resampler, picks: Sequence[Pick]) -> Predictor:
     views, members = list(dict.fromkeys(searches[pick.search].view for pick in picks)), []
     for pick in picks:
         search, member = searches[pick.search], resampler.members[pick]
-        place, setting = views.index(search.view), pick.cell._asdict()
+        place, setting = views.index(search.view), pick.cell._replace(k=member.kept)._asdict()
         members.append(FittedCell(place, member.width, search.classifier, search.options, setting, member.fitted))
     return Predictor(list(map(fit_view, views)), members, resampler.blend(picks))

@@ -1,7 +1,7 @@
 """The whole plan of a run: the jobs that stand between the cache and a published study."""
 
 import platform
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,6 @@ def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Pla
     surveys = [found, *external.values()]
     record = {
         "config": _resolved(config, fitting),
-        "methods": {name: asdict(method) for name, method in methods.items()},
         "notes": notes,
         "versions": versions() | {"python": platform.python_version()},
         "inputs": {path: sha256 for read in surveys for path, sha256 in read.inputs.items()},

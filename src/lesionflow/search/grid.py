@@ -20,15 +20,16 @@ def search_grid(search: Search, points: Sequence[Point], folds: Folds) -> Search
     classifier, classes = classifier_of(search), len(folds.cohort.classes)
     step = max(1, SCORES_AT_ONCE // (len(search.C) * classes * max(len(test) for _, test in folds.split.inner)))
     tallies = {start: Tally() for start in range(0, len(points), step)}
-    capped = np.zeros((len(points), len(search.C)), np.int16)
+    capped, deepest = np.zeros((len(points), len(search.C)), np.int16), 0
     for fold in folds.inner(search.view, points[-1][0]):
+        deepest = max(deepest, fold.kept(points[-1][0]))
         for start, tally in tallies.items():
             found = score_points(search, fold, points[start : start + step], search.C)
             scores: Array = found.scores.reshape(-1, *found.scores.shape[2:])
             tally.add(scores, classifier.call(scores), folds.cohort.labels[fold.test_rows])
             capped[start : start + step] += found.capped
     means = np.hstack([tally.means() for tally in tallies.values()])
-    return Searched(means.reshape(-1, *capped.shape), capped)
+    return Searched(means.reshape(-1, *capped.shape), capped, np.minimum([k for k, _, _ in points], deepest))
 
 
 def score_points(search: Search, fold: Fold, points: Sequence[Point], Cs: Sequence[float]) -> GridScores:

@@ -13,3 +13,5 @@ class Outcome(NamedTuple):
     inner: Array  # for training rows: the score from the inner fold that held the row out
     cv_score: float  # the tuning metric of those inner scores
     features: Array  # the features that its rankings picked
+    kept: list[int]  # for each cell, the k that the fit on all the training rows used
+    inner_kept: list[int]  # and the largest that an inner fold used

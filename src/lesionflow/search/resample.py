@@ -25,6 +25,8 @@ class Member(NamedTuple):
     scores: Array
     inner: Array
     features: Array
+    kept: int
+    inner_kept: int
 
 
 class Resampler:
@@ -55,6 +57,8 @@ class Resampler:
             inner,
             cv_score,
             np.unique(np.concatenate([m.features for m in members])),
+            [m.kept for m in members],
+            [m.inner_kept for m in members],
         )
 
     def _fit_search(self, index: int, picks: list[Pick]) -> None:
@@ -69,7 +73,9 @@ class Resampler:
             search.C[: search.C.index(max(p.cell.C for p in picks)) + 1],
         )
         places = [points.index(pick.cell.point) for pick in picks], [Cs.index(pick.cell.C) for pick in picks]
+        deepest = 0
         for fold in self.folds.inner(search.view, depth):
+            deepest = max(deepest, fold.kept(depth))
             found = score_points(search, fold, points, Cs)
             inner[:, fold.test_rows] = found.scores[places]
             self.fits, self.capped = self.fits + len(picks), self.capped + int(found.capped[places].sum())
@@ -81,7 +87,8 @@ class Resampler:
             scores[place, split.train] = classifier.score(fitted.arrays, fold.train[:, :width])
             scores[place, split.test] = classifier.score(fitted.arrays, fold.test[:, :width])
             features = fold.picked[: 0 if search.view.ranking == "none" else width]
-            self.members[pick] = Member(fitted.arrays, width, scores[place], inner[place], features)
+            kept = fold.kept(pick.cell.k), min(pick.cell.k, deepest)
+            self.members[pick] = Member(fitted.arrays, width, scores[place], inner[place], features, *kept)
             self.fits, self.capped = self.fits + 1, self.capped + fitted.capped
 
 

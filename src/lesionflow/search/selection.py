@@ -11,6 +11,7 @@ from lesionflow.recipe import TUNING_METRICS, Cell, Method, Search
 class Searched(NamedTuple):
     means: Array  # (tuning metrics, points, Cs)
     capped: Array  # (points, Cs): how many folds' fits hit the iteration cap
+    kept: Array  # (points,): the largest k that a fold used
 
 
 class Pick(NamedTuple):
@@ -34,6 +35,11 @@ def select(method: Method, searched: dict[int, Searched]) -> list[Pick]:
                 candidates.append((-scores[place], Pick(index, cell_at(search, int(place)))))
         picks += [pick for _, pick in sorted(candidates)[: method.best]]
     return picks
+
+
+def deepest_of(searched: dict[int, Searched]) -> dict[int, int]:
+    """By search, the largest k that an inner fold used."""
+    return {index: int(found.kept.max()) for index, found in searched.items()}
 
 
 def cell_scores(search: Search, metric: str, searched: Searched) -> Array:

@@ -16,7 +16,7 @@ def stability(study: Study) -> Rows:
     """How often each value was among those chosen."""
     for run in study.nested:
         results = run.results
-        chosen = [setting(results.method, pick, None) for split in study.outer for pick in results.picks[split.name]]
+        chosen = [setting(results.method, pick, None) for split in study.outer for pick in results.chosen(split.name)]
         several = ("classifier", "ranking") if len(results.method.searches) > 1 else ()
         for name in (*several, *Cell._fields):
             counts = Counter(cell[name] for cell in chosen if cell[name] is not None)
@@ -34,15 +34,22 @@ def selected_features(study: Study) -> Rows:
 
 
 def grid_edges(study: Study) -> Rows:
-    """The share of choices at each end of each axis, where the axis could go further."""
+    """The share of choices at each end of each axis, where the axis could go further. A k that is cut could not."""
     for results in study.methods:
-        picks = [pick for split in study.outer for pick in results.picks[split.name]]
+        picks = [
+            (cell, results.method.searches[index], results.searched(split.name, index))
+            for split in study.outer
+            for index, cell in results.picks[split.name]
+        ]
         for axis in Cell._fields:
-            pairs = [(getattr(p.cell, axis), getattr(results.method.searches[p.search], axis)) for p in picks]
-            pairs = [(value, values) for value, values in pairs if len(values) > 1]
+            choices = [[getattr(part, axis) for part in pick] for pick in picks]
             for edge, end in ("low", 0), ("high", -1):
                 at_limit = {1, len(study.cohort.feature_names)} if axis == "k" else set()
-                if hits := [value == values[end] for value, values in pairs if values[end] not in at_limit]:
+                if hits := [
+                    value == asked[end]
+                    for value, asked, run in choices
+                    if len(run) > 1 and run[end] == asked[end] and asked[end] not in at_limit
+                ]:
                     yield {"method": results.name, "setting": axis, "edge": edge, "share": float(np.mean(hits))}
 
 

@@ -11,7 +11,7 @@ from lesionflow.arrays import Array
 from lesionflow.calibration import Calibration, calibrate
 from lesionflow.cohort import Cohort
 from lesionflow.model.predictor import Predictor
-from lesionflow.recipe import NESTED, PROTOCOLS, Method
+from lesionflow.recipe import NESTED, PROTOCOLS, Method, Search
 from lesionflow.search.outcome import Outcome
 from lesionflow.search.selection import Pick
 from lesionflow.splitting.design import WHOLE, Design, Split
@@ -31,10 +31,23 @@ class MethodResults:
     name: str
     method: Method
     picks: dict[str, list[Pick]]  # by split: what its own search chose
+    deepest: dict[str, dict[int, int]]  # by split and contested search: the largest k that an inner fold used
     outcomes: dict[tuple[str, str], Outcome]  # by split and protocol
     grid: dict[int, Array]  # by search: the whole cohort's score for each cell
     predictor: Predictor  # the final one
     shuffles: list[tuple[float, int]]  # the permutation test's AUC and number of splits, the real labels' first
+
+    def chosen(self, split: str, protocol: str = NESTED) -> list[Pick]:
+        """The cells that were fitted on the split's training rows, each with the k that its fit used."""
+        picks, outcome = self.picks[split if protocol == NESTED else WHOLE], self.outcomes[split, protocol]
+        return [Pick(index, cell._replace(k=k)) for (index, cell), k in zip(picks, outcome.kept, strict=True)]
+
+    def searched(self, split: str, index: int) -> Search:
+        """A search as the split's inner folds ran it."""
+        if index in self.deepest[split]:
+            return self.method.searches[index].cut_to(self.deepest[split][index])
+        kept = zip(self.picks[split], self.outcomes[split, NESTED].inner_kept, strict=True)  # it kept every cell
+        return self.method.searches[index].cut_to(max(k for pick, k in kept if pick.search == index))
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """What the searches found and chose."""
 
+from dataclasses import replace
 from typing import Any
 
-from lesionflow.recipe import NESTED, Method
+from lesionflow.recipe import NESTED, PROTOCOLS, Method
 from lesionflow.search.selection import Pick, cell_at
 from lesionflow.splitting.design import WHOLE
 from lesionflow.tables.performance import Rows
-from lesionflow.tables.study import Study
+from lesionflow.tables.study import MethodResults, Study
 
 
 def choices(study: Study) -> Rows:
@@ -15,16 +16,30 @@ def choices(study: Study) -> Rows:
         for number, split in enumerate(study.outer):
             tuned_on = split.name if run.protocol == NESTED else WHOLE
             cv_score = run.results.outcomes[tuned_on, NESTED].cv_score
-            for pick in run.results.picks[tuned_on]:
+            for pick in run.results.chosen(split.name, run.protocol):
                 yield run.key | {"split": number} | setting(run.results.method, pick, cv_score)
 
 
 def grid(study: Study) -> Rows:
+    """Cells that were cut to one k have one score. They come last, and the first of them stands for all."""
     for results in study.methods:
-        for index, search in enumerate(results.method.searches):
+        for index in range(len(results.method.searches)):
+            search = results.searched(WHOLE, index)
             alone = results.outcomes[WHOLE, NESTED].cv_score if len(results.picks[WHOLE]) == 1 else None
-            for place, score in enumerate(results.grid.get(index, [alone] * search.size)):
+            for place, score in enumerate(results.grid.get(index, [alone] * search.size)[: search.size]):
                 yield {"method": results.name} | setting(results.method, Pick(index, cell_at(search, place)), score)
+
+
+def method_as_run(study: Study, results: MethodResults) -> Method:
+    """With each k cut to the largest that any fit used, the final model's included."""
+    chosen = [pick for split in study.splits for protocol in PROTOCOLS for pick in results.chosen(split.name, protocol)]
+
+    def deepest(index: int) -> int:
+        inner = [results.searched(split.name, index).k[-1] for split in study.splits]
+        return max(inner + [pick.cell.k for pick in chosen if pick.search == index])
+
+    searches = tuple(search.cut_to(deepest(index)) for index, search in enumerate(results.method.searches))
+    return replace(results.method, searches=searches)
 
 
 def setting(method: Method, pick: Pick, cv_score: float | None) -> dict[str, Any]:
