@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from lesionflow.config.presets import PRESETS
 from lesionflow.errors import InputError
 from lesionflow.estimator import TunedClassifier
 from lesionflow.splitting.design import WHOLE, Design
@@ -45,3 +46,36 @@ def test_probabilities_and_a_learnt_cutoff():
 def test_a_bad_setting_is_named():
     with pytest.raises(InputError, match="C: values must be above 0"):
         TunedClassifier("pca_svm", C=np.array([0.0, 1.0])).fit(np.eye(8), np.arange(8) % 2)
+
+
+TUNED = {
+    "auto": set(),
+    "pca_svm": {"k", "C", "gamma"},
+    "sigmoid_svm": {"k", "C", "gamma", "coef0"},
+    "paraconsistent": set(),
+    "logistic": {"C"},
+}
+
+
+@pytest.mark.parametrize(
+    ("method", "keys"),
+    [
+        *(({"preset": preset}, TUNED[preset]) for preset in PRESETS),
+        ({"preset": "pca_svm", "kernel": "linear"}, {"k", "C"}),
+        ({"preset": "pca_svm", "always": "*"}, {"C", "gamma"}),
+    ],
+)
+def test_best_params_fit_the_same_model(method, keys):
+    cohort, new = simulated_cohort(), simulated_cohort(seed=1).features
+    tuned = TunedClassifier(**method).fit(cohort.features, cohort.labels)
+    again = TunedClassifier(**method, **tuned.best_params_).fit(cohort.features, cohort.labels)
+    assert tuned.best_params_.keys() == keys
+    assert np.array_equal(again.decision_function(new), tuned.decision_function(new))
+    assert again.cells_ == tuned.cells_
+
+
+def test_best_params_has_the_k_that_was_used():
+    cohort = simulated_cohort(14, 40)
+    tuned = TunedClassifier("pca_svm", k=30, C=2, gamma=0.01).fit(cohort.features, cohort.labels)
+    assert tuned.best_params_ == {"k": 13, "C": 2, "gamma": 0.01}
+    assert tuned.cells_ == [{"classifier": "svm", "ranking": "pca"} | tuned.best_params_]

@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from lesionflow.arrays import Array
 from lesionflow.calibration import calibrate
+from lesionflow.classifiers import classifier_of
 from lesionflow.cohort import Cohort, number_by_first_appearance
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.section import explain
@@ -24,6 +25,7 @@ from lesionflow.features.binding import bind
 from lesionflow.features.scaling import varies
 from lesionflow.model.fitting import keep_predictor
 from lesionflow.model.scoring import score
+from lesionflow.recipe import Search
 from lesionflow.search.tuning import tune
 from lesionflow.splitting.design import Design, whole_split
 
@@ -37,7 +39,8 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
     `class_weight`. With two classes the second of `classes_` is positive. As with `SVC`, `predict_proba` needs
     `probability=True`: calls are the classifier's own, so they need not change at a probability of 0.5.
 
-    After fitting, `best_params_` has the chosen cell (a list of cells for a blend) and `best_score_` its inner score.
+    After fitting, `best_params_` has the parameters that fit the same model with no search, and `best_score_` its inner
+    score. No parameters describe a blend, so there it is empty. `cells_` lists what was fitted, blend or not.
     """
 
     def __init__(
@@ -90,8 +93,13 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
             self.predictor_ = keep_predictor(tuned.resampler, tuned.picks)
         outcome = tuned.resampler.outcome(tuned.picks)
         self.calibration_ = calibrate(outcome.inner, labels, evaluation.model_dump()["operating_point"])
-        settings = [member.setting for member in self.predictor_.members]
-        self.best_params_, self.best_score_ = settings if len(settings) > 1 else settings[0], outcome.cv_score
+        searches = [method.searches[pick.search] for pick in tuned.picks]
+        used = [_parameters(s, member.setting) for s, member in zip(searches, self.predictor_.members, strict=True)]
+        self.cells_ = [
+            {"classifier": s.classifier, "ranking": s.view.ranking} | cell
+            for s, cell in zip(searches, used, strict=True)
+        ]
+        self.best_params_, self.best_score_ = used[0] if len(used) == 1 else {}, outcome.cv_score
         self.n_capped_ = tuned.capped
         return self
 
@@ -134,3 +142,9 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
             return config, EvaluationConfig(inner_folds=self.inner_folds, operating_point=self.operating_point)
         except ValidationError as error:
             raise InputError(explain(error)) from None
+
+
+def _parameters(search: Search, setting: dict[str, float]) -> dict[str, float]:
+    """The part of a cell that bears on this search. There is no k if no column was ranked."""
+    ranked = search.view.ranking != "none" and setting["k"] > 0
+    return {axis: setting[axis] for axis in ("k",) * ranked + classifier_of(search).axes}
