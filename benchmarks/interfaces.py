@@ -24,7 +24,9 @@ from lesionflow.features.rankings import RANKINGS
 from lesionflow.jobs.compiling import compile_everything
 
 SNAKEFILE = Path(__file__).resolve().parents[1] / "Snakefile"
-CONFIG = "data: {path: table.csv, label: label, positive: 1}\nmethods: [pca_svm]\nreport: false\n"
+CONFIG = (
+    "data: {path: table.csv, label: label, positive: 1, independent_rows: true}\nmethods: [pca_svm]\nreport: false\n"
+)
 
 
 def time_command(title: str, program: str, *arguments: object, **environment: str) -> None:

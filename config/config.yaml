@@ -9,7 +9,7 @@ data:
   label: diagnosis          # the column with the diagnosis
   positive: malignant       # the class that sensitivity is about
   # id: lesion              # the column that names each row
-  # group: patient          # a patient's rows stay on one side of every split
+  independent_rows: true    # every row is another patient; if not, `group: patient` names their column
   # exclude: ["note_*"]     # columns that are not features
 
 evaluation:

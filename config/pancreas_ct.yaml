@@ -7,6 +7,7 @@ seed: 0
 data:
   path: example:simulated_ct   # or your own PyRadiomics export
   id: tumour
+  independent_rows: true
   label: grade
   positive: high
 

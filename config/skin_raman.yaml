@@ -7,6 +7,7 @@ seed: 0
 data:
   path: example:simulated_raman   # or your own spectra; docs/spectra.md shows the layouts
   id: spectrum
+  independent_rows: true
   label: tissue                   # NO 30, BCC 115, SCC 21, AK 57
   classes:                        # the paper's main grouping; a label that is not listed is left out
     normal: [NO]

@@ -56,7 +56,9 @@ def test_the_grid_keeps_each_scores_own_k(project):
 
 def test_the_methods_text_has_the_k_that_was_used(project):
     run(project.set(report=True), simulated_table(20, 60), k=[25, 50])
-    assert "principal components (k = 19)" in (project.results / "report.html").read_text()
+    page = (project.results / "report.html").read_text()
+    assert "principal components (k = 19)" in page
+    assert "k = 19; C = " in page  # the final model
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A study as the report sees it: the published tables, and the planner's account of what was run."""
 
 import io
+import json
 from collections import defaultdict
 from functools import cached_property
 from typing import Any
@@ -116,8 +117,12 @@ class Results:
         return [method for method in self.methods if method in present]
 
     def final_choices(self, method: str) -> list[Row]:
-        """The final model is tuned on the whole cohort, as every split of `tuned_once` is."""
-        return self.rows("choices", method=method, protocol=TUNED_ONCE, split=0)
+        """The final model has the cells of `tuned_once`, but its rows may allow a larger k than a split does."""
+        rows = self.rows("choices", method=method, protocol=TUNED_ONCE, split=0)
+        if (saved := self.files.get(f"models/{method}.json")) is None:
+            return rows
+        members = json.loads(saved)["model"]["predictor"]["members"]
+        return [row | {"k": member["setting"]["k"]} for row, member in zip(rows, members, strict=True)]
 
     @cached_property
     def methods(self) -> dict[str, Method]:

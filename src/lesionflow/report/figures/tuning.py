@@ -100,6 +100,7 @@ def stability(results: Results) -> Iterator[Drawing]:
             if len(offered := grid[setting].dropna().drop_duplicates().sort_values()) > 1:
                 chosen = results.table("stability", method=method, setting=setting)
                 values = chosen["value"] if setting == "ranking" else chosen["value"].map(float)
+                offered = sorted({*offered, *values})  # a split may have cut k to a value that the grid lacks
                 shares[setting] = chosen["share"].set_axis(values).reindex(offered, fill_value=0)
         if shares:
             yield _choices(method, shares, grid["classifier"].nunique() > 1)
