@@ -140,7 +140,7 @@ def test_any_dialect_gives_the_same_values_back(
     for row, numbers in enumerate(features.tolist()):
         cells = [gap if np.isnan(value) else repr(value).replace(".", decimal) for value in numbers]
         writer.writerow([ids[row], ["benign", "malignant"][row % 2], *cells])
-    cohort = read(text.getvalue().encode(encoding))
+    cohort = read(text.getvalue().encode(encoding), keep=["a", "b µm", "c"])  # their gaps may tell the class
     assert (cohort.ids, cohort.feature_names) == (ids, ["a", "b µm", "c", "d"])
     np.testing.assert_array_equal(cohort.features, features)
 

@@ -47,7 +47,7 @@ def hostile(tmp_path_factory):
     return finished(
         folder,
         table[:80],
-        {"title": f"</title>{IMAGE}", "description": "{{ 7 * 7 }} & <i>", "simulated": True},
+        {"title": f"</title>{IMAGE}", "description": "{{ 7 * 7 }} & <i>", "simulated": True, "show_ids": True},
         data={"positive": SCRIPT, "exclude": ["../<ward>"]},
         evaluation={"subgroups": ["../<ward>"], "permutations": 3, "permutation_splits": 2},
         methods=[SMALL_SVM | {"name": "NA"}, {"preset": "auto", "name": "007", "features": ["noise*"]}],
