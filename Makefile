@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .uv/bin/uv
 
-.PHONY: setup run test test-cluster test-install lint lock schema
+.PHONY: setup run test test-snakemake test-cluster test-install lint lock schema
 
 setup: .venv/.ready
 
@@ -11,6 +11,17 @@ run: setup
 
 test: lint
 	$(BIN)/pytest --numprocesses auto
+
+# The workflow on the oldest Snakemake that we support, and on the newest if that is not the one in the lock file.
+test-snakemake: setup
+	$(UV) venv --quiet --allow-existing --python .uv/bin/python .venv-other
+	$(UV) pip sync --quiet --compile-bytecode --python .venv-other requirements.lock
+	$(UV) pip install --quiet --python .venv-other --no-deps --editable .
+	set -e; for snakemake in snakemake==9.20.0 "--upgrade-package snakemake snakemake"; do \
+		$(UV) pip install --quiet --compile-bytecode --python .venv-other $$snakemake; \
+		version=$$(.venv-other/bin/snakemake --version); echo "Snakemake $$version"; \
+		grep -qx "snakemake==$$version" requirements.lock || .venv-other/bin/pytest --numprocesses auto tests/workflow; \
+	done
 
 # Needs root and Debian's slurmctld, slurmd, slurm-client and munge.
 test-cluster: setup

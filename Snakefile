@@ -1,25 +1,27 @@
 # lesionflow: how well does a classifier tell the diagnoses of a small cohort apart?
 #
-# The study is planned before any job starts, and the rules are asked only for what the cache lacks.
+# The target rules plan the study. Each job then has a spec, which names the packs that it reads. See docs/reruns.md.
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/planning.smk"
-include: "workflow/rules/compile_solver.smk"
-include: "workflow/rules/load_features.smk"
-include: "workflow/rules/make_splits.smk"
-include: "workflow/rules/rank_features.smk"
-include: "workflow/rules/search_grid.smk"
-include: "workflow/rules/select_top_k.smk"
-include: "workflow/rules/run_resamples.smk"
-include: "workflow/rules/aggregate.smk"
-include: "workflow/rules/report.smk"
-include: "workflow/rules/publish.smk"
-include: "workflow/rules/environment.smk"
 
 
 rule all:
-    default_target: True
-    localrule: True
     input:
-        targets,
+        everything,
+
+
+include: "workflow/rules/stages.smk"
+include: "workflow/rules/targets.smk"
+
+
+onstart:
+    STUDY.start()
+
+
+onsuccess:
+    STUDY.succeed()
+
+
+onerror:
+    STUDY.fail()

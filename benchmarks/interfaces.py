@@ -17,13 +17,12 @@ import pandas as pd
 from shapes import simulate
 from speed import timed
 
-from lesionflow import TunedClassifier
+from lesionflow import SNAKEFILE, TunedClassifier
 from lesionflow.cohort import Cohort
 from lesionflow.config.presets import PRESETS
 from lesionflow.features.rankings import RANKINGS
-from lesionflow.jobs.compiling import compile_everything
+from lesionflow.stages.compile_solver import compile_classifiers
 
-SNAKEFILE = Path(__file__).resolve().parents[1] / "Snakefile"
 CONFIG = (
     "data: {path: table.csv, label: label, positive: 1, independent_rows: true}\nmethods: [pca_svm]\nreport: false\n"
 )
@@ -65,7 +64,7 @@ def main() -> None:
     parser.add_argument("--columns", type=int, default=500)
     options = parser.parse_args()
     cohort = simulate(options.rows, options.columns)
-    compile_everything()
+    compile_classifiers()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         time_commands(cohort)
     time_estimators(cohort)

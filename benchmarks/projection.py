@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from lesionflow.jobs.packs import Pack
-from lesionflow.pipeline.layout import stage_of
-from lesionflow.pipeline.plan import FITTING_STAGES, Plan
+from lesionflow.cache.layout import stage_of
+from lesionflow.cache.packs import Pack
+from lesionflow.pipeline.plan import Plan
+
+SUBMITTED = ("rank_features", "search_grid", "run_resamples", "run_permutations")
 
 
 class Costs(NamedTuple):
@@ -36,9 +38,9 @@ def projected_seconds(plan: Plan, costs: Costs, cores: int, submission: float = 
     scale = (plan.splits + 1) / (costs.splits + 1)  # the whole cohort is searched too
     free, ends, dispatched = [0.0] * cores, dict[str, float](), costs.planning
     for output, job in plan.jobs.items():
-        ready = max([0.0, *(ends[path] for paths in job.inputs.values() for path in paths if path in ends)])
+        ready = max([0.0, *(ends[path] for path in job.needs if path in ends)])
         dispatched = max(dispatched, ready, heapq.heappop(free)) + costs.dispatch
         work = costs.work[job.stage] * scale * job.seconds / estimates[job.stage]
-        ends[output] = dispatched + costs.startup.get(job.stage, 0) + work + submission * (job.stage in FITTING_STAGES)
+        ends[output] = dispatched + costs.startup.get(job.stage, 0) + work + submission * (job.stage in SUBMITTED)
         heapq.heappush(free, ends[output])
     return max(ends.values())

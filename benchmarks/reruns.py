@@ -20,14 +20,14 @@ from pathlib import Path
 from projection import Costs, projected_seconds
 from speed import Cost
 
+from lesionflow.cache.layout import CACHE, PARSED, RESULTS, STAGES, new_run
+from lesionflow.cache.packs import Pack
+from lesionflow.cache.planner import Pacing
+from lesionflow.cache.publishing import published_files, read_record
 from lesionflow.config.loading import load_config
-from lesionflow.jobs.compiling import compile_everything
-from lesionflow.jobs.packs import Pack
-from lesionflow.jobs.publishing import published_files, read_record
 from lesionflow.native.processor import processor
-from lesionflow.pipeline.layout import CACHE, PARSED, RESULTS, STAGES, new_run
-from lesionflow.pipeline.ledger import Pacing
 from lesionflow.pipeline.plan import plan_study
+from lesionflow.stages.compile_solver import compile_classifiers
 
 CONFIG, FOLDER = Path("reruns.yaml"), RESULTS / "reruns"
 FOURTEEN_GAMMAS = {"preset": "pca_svm", "gamma": "2^-9..2^4"}
@@ -141,7 +141,7 @@ def main() -> None:
     )
     options = parser.parse_args()
     study = Study(options.data if options.data.startswith("example:") else str(Path(options.data).resolve()), options)
-    compile_everything()
+    compile_classifiers()
     print(f"{options.repeats} repeats on {options.cores} cores of {processor()}")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         project(study, measure(study))

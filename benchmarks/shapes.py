@@ -17,6 +17,7 @@ import numpy as np
 import peers
 from speed import clear_calls, timed
 
+from lesionflow.cache.launch import ENVIRONMENT
 from lesionflow.classifiers import classifier_of
 from lesionflow.cohort import Cohort
 from lesionflow.config.data import DataConfig
@@ -24,11 +25,10 @@ from lesionflow.config.methods import MethodConfig
 from lesionflow.features.binding import bind
 from lesionflow.features.folds import Folds, fresh_projector
 from lesionflow.features.scaling import varies
-from lesionflow.jobs.compiling import compile_everything
-from lesionflow.jobs.launch import ENVIRONMENT
 from lesionflow.reading.assemble import read_cohort
 from lesionflow.search.grid import score_points
 from lesionflow.splitting.design import Design, draw_splits
+from lesionflow.stages.compile_solver import compile_classifiers
 
 
 def simulate(rows: int, columns: int, signal: float = 1.0, shares: tuple[float, ...] = (0.5, 0.5)) -> Cohort:
@@ -80,7 +80,7 @@ def compare(name: str) -> str:
 
 
 if __name__ == "__main__":
-    compile_everything()
+    compile_classifiers()
     os.environ.update(ENVIRONMENT)
     print("| rows x features | ours, us a fit | careful loop | search | with PCA | clear calls that differ | capped |")
     with ProcessPoolExecutor(1, get_context("spawn")) as worker:

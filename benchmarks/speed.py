@@ -30,11 +30,11 @@ from lesionflow.config.loading import load_config
 from lesionflow.features.binding import bind
 from lesionflow.features.folds import Folds, fresh_projector
 from lesionflow.features.scaling import varies
-from lesionflow.jobs.compiling import compile_everything
 from lesionflow.native.processor import processor
 from lesionflow.reading.assemble import read_cohort
 from lesionflow.search.grid import score_points
 from lesionflow.splitting.design import draw_splits
+from lesionflow.stages.compile_solver import compile_classifiers
 
 CLEAR = 0.01  # a score beyond this is no near-tie
 
@@ -129,7 +129,7 @@ def main() -> None:
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 2], help="ratios are against the first")
     options = parser.parse_args()
     path = options.data if options.data.startswith("example:") else str(Path(options.data).resolve())
-    compile_everything()
+    compile_classifiers()
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         config = Path(folder, "speed.yaml")
         config.write_text(

@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 from speed import whole_command
 
-from lesionflow.jobs.compiling import compile_everything
+from lesionflow.stages.compile_solver import compile_classifiers
 
 COHORTS = yaml.load(Path(__file__).with_name("cohorts.yaml").read_bytes(), yaml.BaseLoader)
 PUBLISHED = {  # radMLBench's reference model and scheme
@@ -47,7 +47,7 @@ STUDIES: dict[str, tuple[str, dict[str, Any], str]] = {  # the cohort, the confi
 
 
 def main(root: str, *names: str) -> None:
-    compile_everything()
+    compile_classifiers()
     for name in names or STUDIES:
         cohort, config, metric = STUDIES[name]
         paths = {

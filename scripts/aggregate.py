@@ -1,7 +1,6 @@
-"""Entry point of the rule aggregate. Its argument is the job's spec."""
+"""Entry point of the rule aggregate. Its argument is the pack to make."""
 
-from lesionflow.jobs.job import running
-from lesionflow.jobs.results import read_study, write_results
+from lesionflow.cache.job import run_job
+from lesionflow.stages.aggregate import Spec, run
 
-with running() as (job, output):
-    write_results(output, read_study(job), job)
+run_job(Spec, run)

@@ -1,7 +1,6 @@
-"""Entry point of the rule compile_solver. Its argument is the job's spec."""
+"""Entry point of the rule compile_solver. Its argument is the pack to make."""
 
-from lesionflow.jobs.compiling import compile_everything
-from lesionflow.jobs.job import running
+from lesionflow.cache.job import run_job
+from lesionflow.stages.compile_solver import Spec, run
 
-with running():
-    compile_everything()
+run_job(Spec, run)

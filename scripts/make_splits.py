@@ -1,9 +1,6 @@
-"""Entry point of the rule make_splits. Its argument is the job's spec."""
+"""Entry point of the rule make_splits. Its argument is the pack to make."""
 
-from lesionflow.jobs.cohorts import read_cohort, write_splits
-from lesionflow.jobs.job import running
-from lesionflow.splitting.design import Design, draw_splits
+from lesionflow.cache.job import run_job
+from lesionflow.stages.make_splits import Spec, run
 
-with running() as (job, output):
-    cohort = read_cohort(job.pack("features"), features=False)
-    write_splits(output, draw_splits(Design(**job.settings["design"]), cohort))
+run_job(Spec, run)

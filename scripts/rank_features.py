@@ -1,8 +1,6 @@
-"""Entry point of the rule rank_features. Its argument is the job's spec."""
+"""Entry point of the rule rank_features. Its argument is the pack to make."""
 
-from lesionflow.jobs.job import running
-from lesionflow.jobs.rankings import job_folds, rank_splits
-from lesionflow.recipe import View
+from lesionflow.cache.job import run_job
+from lesionflow.stages.rank_features import Spec, run
 
-with running() as (job, output):
-    rank_splits(output, View.from_json(job.settings["view"]), job.covers["depth"], job_folds(job, output))
+run_job(Spec, run)

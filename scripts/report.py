@@ -1,10 +1,6 @@
-"""Entry point of the rule report. Its argument is the job's spec."""
+"""Entry point of the rule report. Its argument is the pack to make."""
 
-from lesionflow.jobs.job import running
-from lesionflow.report.page import report_files
-from lesionflow.report.results import Results
+from lesionflow.cache.job import run_job
+from lesionflow.stages.report import Spec, run
 
-with running() as (job, output):
-    tables = job.pack("tables")
-    settings = job.settings | {"record": job.settings["record"] | tables.header["record"]}
-    output.add_files(report_files(Results(tables.files(), **settings)))
+run_job(Spec, run)

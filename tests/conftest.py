@@ -2,7 +2,7 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from lesionflow.jobs.compiling import compile_everything
+from lesionflow.stages.compile_solver import compile_classifiers
 from tests.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -12,7 +12,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def compiled_and_single_threaded():
     """So that no test's job list depends on which test came first."""
-    compile_everything()
+    compile_classifiers()
     with threadpool_limits(1):
         yield
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from lesionflow.cache.planner import Pacing
 from lesionflow.config.loading import load_config
-from lesionflow.pipeline.ledger import Pacing
 from lesionflow.pipeline.plan import plan_study
 
 CHECKOUT = Path(__file__).parents[1]

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-_PUBLIC = {"TunedClassifier": "estimator", "load_model": "api", "InputError": "errors"}
+_PUBLIC = {"TunedClassifier": "estimator", "load_model": "api", "InputError": "errors", "SNAKEFILE": "sources"}
 __all__ = [*_PUBLIC]
 
 

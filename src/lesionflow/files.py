@@ -7,13 +7,17 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
-PACKAGE = Path(__file__).parent
 DIGEST_LENGTH = 20
-NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+NO_LOCKS = (
+    errno.ENOSYS,
+    errno.ENOLCK,
+    errno.EOPNOTSUPP,
+    errno.ENOTSUP,
+    524,
+)  # the last is ENOTSUPP, which Cray systems give
 
 
 @contextmanager
@@ -37,19 +41,6 @@ def digest(*parts: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@cache
-def module_digests() -> dict[str, str]:
-    """Of each source file of lesionflow, by its path inside the package."""
-    return {path.relative_to(PACKAGE).as_posix(): file_digest(path) for path in PACKAGE.rglob("[!.]*.py")}
-
-
-@cache
-def source_digest(*names: str) -> str:
-    """A name for the source of these modules and subpackages of lesionflow, wherever it is installed."""
-    starts = tuple(f"{name}{end}" for name in names for end in (".py", "/"))
-    return digest({path: found for path, found in module_digests().items() if path.startswith(starts)})
 
 
 def lock(path: Path, shared: bool = False, wait: bool = True) -> BinaryIO:

@@ -8,8 +8,8 @@ from datetime import datetime
 
 import pytest
 
-from lesionflow.jobs.packs import Pack
-from lesionflow.pipeline.layout import stage_of
+from lesionflow.cache.layout import stage_of
+from lesionflow.cache.packs import Pack
 from tests.cluster import slurm
 from tests.pipeline.runner import cut_search, packs
 from tests.project import BIN, CHECKOUT, SMALL_SVM, Project
@@ -38,7 +38,7 @@ def minutes(job):
 def test_from_the_checkout_with_a_job_cancelled_and_the_config_deleted(project, tmp_path, capsys):
     expected = project.set(methods=[SMALL_SVM, "logistic"]).fresh_bytes(tmp_path / "local")
     cut_search(project, 3)
-    command = [BIN / "snakemake", "--snakefile", CHECKOUT / "Snakefile", "--configfile", "study.yaml"]
+    command = [BIN / "snakemake", "--snakefile", CHECKOUT / "Snakefile", "--config", "study_file=study.yaml"]
     command += ["--workflow-profile", CHECKOUT / "workflow/profiles/slurm", *OPTIONS]
     with held_run(project, command, tmp_path, "search_grid") as run:
         (project.folder / "study.yaml").unlink()

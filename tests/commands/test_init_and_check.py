@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from lesionflow.cache.cohorts import read_cohort
+from lesionflow.cache.packs import Pack
 from lesionflow.commands.main import main
 from lesionflow.config.loading import load_config
 from lesionflow.csv_writer import csv_bytes
-from lesionflow.jobs.cohorts import read_cohort
-from lesionflow.jobs.packs import Pack
 from tests.project import Project, simulated_table
 from tests.reading.samples import AXIS, clinic, noise, spectra, write_spectrum
 
@@ -211,12 +211,12 @@ def test_steps_run_in_the_workflow_without_reading_the_data_again(tmp_path, monk
     table = pd.DataFrame(spectra(24), columns=AXIS).join(clinic()[["lesion", "diagnosis"]])
     project = Project(tmp_path / "p", table, spectra={"crop": [400, 450]})
     monkeypatch.chdir(project.folder)
-    parsed = project.plan().survey.path
+    parsed = project.plan().data.path
     project.set(spectra={"normalise": "vector"}).run("--until", "load_features")
     (loaded,) = Path("results/.cache/load_features").rglob("*.zip")
     cropped = spectra(24)[:, :26]
     np.testing.assert_allclose(read_cohort(Pack(loaded)).features, cropped / np.linalg.norm(cropped, axis=1)[:, None])
-    assert project.plan().survey.path == parsed
+    assert project.plan().data.path == parsed
 
 
 def test_steps_on_a_plain_table_are_refused(project, lesionflow):

@@ -37,7 +37,7 @@ def miscompiling(tmp_path):
         done = subprocess.run([sys.executable, "-c", code], env=os.environ | places, capture_output=True, text=True)
         assert done.returncode == 1
         assert [path for path in (tmp_path / "store").rglob("*.*") if path.suffix != ".lock"] == []
-        assert not list((tmp_path / "store").rglob(store.READY))
+        assert not list((tmp_path / "store").rglob(f"{store.READY}*"))
         return done.stderr
 
     return run
@@ -76,7 +76,9 @@ def test_wrong_code_is_refused_at_every_call(tmp_path, monkeypatch):
 
 
 def test_a_wrong_solver_is_never_ready(miscompiling):
-    errors = miscompiling(WRONG_LANES, "from lesionflow.jobs.compiling import compile_everything; compile_everything()")
+    errors = miscompiling(
+        WRONG_LANES, "from lesionflow.stages.compile_solver import compile_classifiers; compile_classifiers()"
+    )
     assert REFUSAL in errors
     assert "_list_lanes is wrong" in errors
 
@@ -85,7 +87,7 @@ def test_a_job_that_compiles_for_its_own_node_stops(project, miscompiling):
     plan = run_here(project.set(methods=["logistic"]), stop_after=2)
     job = [*plan.jobs.values()][2]
     assert job.stage == "search_grid"
-    program = f"from tests.pipeline.runner import *; from lesionflow.jobs.job import Job; run_job(Job(**{vars(job)}))"
+    program = f"from tests.pipeline.runner import *; from lesionflow.cache.job import Job; run_job(Job(**{vars(job)}))"
     errors = miscompiling(f"{WRONG_SUMS}; import sys; sys.path.append({str(CHECKOUT)!r})", program)
     assert REFUSAL in errors
     assert "Traceback" not in errors

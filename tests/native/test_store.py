@@ -1,15 +1,13 @@
 """The store of compiled code, used by real processes with one tiny function."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from lesionflow.files import PACKAGE
-from lesionflow.native.store import COMPILED_SOURCE
+from lesionflow.sources import PACKAGE
 from tests.permissions import OBEYING_MODES, read_only
 
 PROGRAM = """
@@ -84,13 +82,6 @@ def test_edited_source_is_compiled_again_and_moved_source_is_not(start, tmp_path
     compilations(start())
     copy = shutil.copytree(PACKAGE, tmp_path / "elsewhere/lesionflow")
     assert compilations(start(PYTHONPATH=copy.parent)) == 0
-    with (copy / "solver/smo.py").open("a") as file:
+    with (copy / "native/store.py").open("a") as file:
         file.write("# edited\n")
     assert compilations(start(PYTHONPATH=copy.parent)) == 1
-
-
-def test_the_stores_name_covers_all_compiled_code():
-    sources = {path.relative_to(PACKAGE).as_posix(): path.read_text() for path in PACKAGE.rglob("*.py")}
-    compiled = [name for name, text in sources.items() if re.search(r"^@(entry|inner|intrinsic)\b", text, re.M)]
-    assert compiled
-    assert [name for name in compiled if not name.startswith(COMPILED_SOURCE)] == []

@@ -3,9 +3,9 @@ from contextlib import closing
 
 import pytest
 
+from lesionflow.cache.cleaning import clean
 from lesionflow.commands.main import main
 from lesionflow.errors import InputError
-from lesionflow.pipeline.cleaning import clean
 from lesionflow.pipeline.session import Session
 from tests.pipeline.runner import fresh_results, packs, run_here, search_fits, stages
 from tests.project import SMALL_SVM
@@ -21,7 +21,7 @@ def test_only_what_no_study_uses_is_dropped(project, tmp_path_factory, capsys):
     main(["clean", "--dry-run"])
     assert "is used by: a, b.\nWould drop" in capsys.readouterr().out
     assert packs(project) == everything
-    sizes = {path: path.stat().st_size for path in everything}
+    sizes = {path: path.stat().st_size for path in project.folder.glob("results/.cache/*/*/*")}
     cleaned = clean()
     assert cleaned.dropped_bytes == sum(size for path, size in sizes.items() if not path.exists()) > 0
     assert not any(path.parent.exists() for path in outdated)

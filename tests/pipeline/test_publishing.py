@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from lesionflow.cache.publishing import is_published, publish, recover
 from lesionflow.errors import InputError
-from lesionflow.jobs.publishing import is_published, publish, recover
 
 OLD = {"metrics.csv": b"old 1", "gone.csv": b"old 2", "figures/deep/a.svg": b"old 3", "models/m.json": b"old 4"}
 NEW = {"metrics.csv": b"new 1", "added.csv": b"new 2", "figures/b.svg": b"new 3", "models/m.json": b"new 4"}

@@ -6,8 +6,7 @@ import shutil
 
 import pytest
 
-from lesionflow import files
-from tests.pipeline.runner import cut_search, fresh_results, packs, run_here, search_fits, stages
+from tests.pipeline.runner import cut_search, edited, fresh_results, packs, run_here, search_fits, stages
 from tests.project import SMALL_SVM, Project, simulated_table
 
 FOLDS = (4 + 1) * 3  # inner folds of the four splits and of the whole cohort
@@ -114,12 +113,9 @@ def test_renamed_cases_cost_no_fit(rerun, project):
     assert rerun() == ({"load_features", *TABLES}, 0)
 
 
-def test_the_solvers_source_reruns_the_fits_but_not_the_ranking(rerun, monkeypatch, request):
-    edited = files.module_digests() | {"solver/smo.py": "edited"}
-    monkeypatch.setattr(files, "module_digests", lambda: edited)
-    request.addfinalizer(files.source_digest.cache_clear)
-    files.source_digest.cache_clear()
-    assert rerun() == (SEARCH, FOLDS * 8)
+def test_the_solvers_source_reruns_the_fits_but_not_the_ranking(rerun):
+    with edited("solver/smo.py"):
+        assert rerun() == (SEARCH, FOLDS * 8)
 
 
 def test_deleted_results_are_published_from_the_cache(rerun, project):

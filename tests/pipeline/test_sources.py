@@ -1,22 +1,22 @@
 """A stage's key must cover all the code that its jobs run, or an edit or an upgrade would leave stale results."""
 
+import ast
 import sys
 import traceback
 from collections import defaultdict
 
 import pytest
 
-from lesionflow import files
+from lesionflow import sources
+from lesionflow.cache.layout import STAGES
 from tests.pipeline import runner
 from tests.project import SMALL_SVM, simulated_table
-
-PLUMBING = {"errors.py", "files.py", "jobs/job.py", "native/processor.py", "pipeline/layout.py"}  # compute no result
 
 
 @pytest.fixture
 def callers(project, monkeypatch):
     """For each module, the stages that call into it in a study that uses much of the library."""
-    called, run_job, package = defaultdict(set), runner.run_job, f"{files.PACKAGE}/"
+    called, run_job, package = defaultdict(set), runner.run_job, f"{sources.PACKAGE}/"
 
     def watched(job):
         def note(frame, *_):
@@ -48,13 +48,61 @@ def importing(frame):
     return any("importlib" in outer.f_code.co_filename for outer, _ in traceback.walk_stack(frame))
 
 
-def test_editing_any_module_that_a_job_calls_runs_that_job_again(project, callers, monkeypatch, request):
+def test_editing_any_module_that_a_job_calls_runs_that_job_again(project, callers):
     assert "search_grid" in callers["classifiers/svm.py"]
-    request.addfinalizer(files.source_digest.cache_clear)
-    digests, stale = files.module_digests(), {}
-    for module in callers.keys() - PLUMBING:
-        monkeypatch.setattr(files, "module_digests", lambda module=module: digests | {module: "edited"})
-        files.source_digest.cache_clear()
-        if missed := callers[module] - set(runner.stages(project.plan())):
-            stale[module] = missed
+    stale = {}
+    for module in callers:
+        with runner.edited(module):
+            if missed := callers[module] - set(runner.stages(project.plan())):
+                stale[module] = missed
     assert stale == {}
+
+
+@pytest.mark.parametrize("stage", [stage for stage in STAGES[1:] if stage not in ("report", "publish")])
+def test_editing_a_stages_script_runs_it_again(project, stage):
+    runner.run_here(project.set(evaluation={"permutations": 1}))
+    with runner.edited(f"scripts/{stage}.py"):
+        assert {stage, "aggregate"} <= set(runner.stages(project.plan()))
+
+
+@pytest.mark.parametrize(
+    ("change", "refits"),
+    [
+        ("snakemake", False),
+        ("classifiers/registry.py", False),
+        ("classifiers/trees.py", False),
+        ("report/page.py", False),
+        ("pybaselines", True),
+        ("numba", True),
+    ],
+)
+def test_fits_are_kept_unless_they_import_what_changed(project, change, refits):
+    project.table = project.table.rename(columns={f"f{i}": str(400 + i) for i in range(8)})
+    project.save_table()
+    runner.run_here(project.set(spectra={"normalise": "snv"}))
+    with runner.edited(change):
+        assert ("search_grid" in runner.stages(project.plan())) == refits
+
+
+def test_imports_are_found_as_python_finds_them():
+    for name in sources.file_digests():
+        nodes = [ast.parse(sources.path_of(name).read_text())]
+        found = set()
+        while nodes:
+            node = nodes.pop()
+            if isinstance(node, ast.Import):
+                found |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, name
+                members = (f"{node.module}.{alias.name}" for alias in node.names)
+                found |= {
+                    node.module,
+                    *(m for m in members if sources.PACKAGE.parent.joinpath(*m.split(".")).with_suffix(".py").exists()),
+                }
+            elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+                nodes += ast.iter_child_nodes(node)
+        assert found <= set(sources._imports(name)), name
+
+
+def test_every_library_has_a_version():
+    assert [name for name in sources.imported_by(*sources.file_digests())[1] if not sources.version_of(name)] == []

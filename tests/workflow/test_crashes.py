@@ -5,7 +5,8 @@ import signal
 
 import pytest
 
-from lesionflow.jobs.packs import Pack
+from lesionflow.cache.packs import Pack
+from lesionflow.pipeline.console import INTERRUPTED
 from tests.pipeline.runner import cut_search, fresh_results, packs, run_here, search_fits
 from tests.project import BIN, CHECKOUT, Project
 from tests.workflow.gate import held_run
@@ -35,6 +36,8 @@ def test_a_run_stopped_in_the_search_keeps_its_packs(project, earlier, expected,
         run.send(number)
         assert run.end() != 0
     assert "Traceback" not in run.printed()
+    assert number == signal.SIGKILL or run.printed().partition("publish.\n")[2].splitlines()[-1:] == [INTERRUPTED]
+    assert "Error" not in run.printed()
     assert project.result_bytes() == earlier
     (finished,) = {*packs(project, "search_grid")} - {*old}
     project.set(execution={"pack_seconds": None}).run()

@@ -5,7 +5,7 @@ def test_permutations_are_cached_and_extended(project, tmp_path):
     project.set(evaluation={"permutations": 4, "permutation_splits": 2}).run()
     before, fits = project.read("permutations"), project.record()["fits_made"]
     project.set(evaluation={"permutations": 9}).run()
-    assert project.record()["fits_by_stage"] == {"run_resamples": 5 * 2 * (8 * 3 + 4)}
+    assert project.record()["fits_by_stage"] == {"run_permutations": 5 * 2 * (8 * 3 + 4)}
     assert project.record()["fits_made"] < fits
     assert project.read("permutations").head(4).equals(before)
     assert project.result_bytes() == project.fresh_bytes(tmp_path / "fresh")

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from lesionflow.pipeline.layout import STAGES
+from lesionflow.cache.layout import STAGES
 from tests.pipeline.runner import run_here
 from tests.project import BIN, CHECKOUT, SMALL_SVM, simulated_table
 
-COMPUTING = set(STAGES) - {"compile_solver", "report"}
+COMPUTING = set(STAGES) - {"compile_solver", "run_permutations", "report"}
 
 
 def test_the_linter_finds_nothing(project):
@@ -23,10 +23,10 @@ def test_graphs_show_the_whole_study_even_when_it_is_cached(project):
 
 
 def test_the_report_covers_the_jobs_of_several_runs_and_holds_the_results(project):
-    run_here(project)
+    project.run()
     project.set(methods=[SMALL_SVM | {"k": [2, 3, 4]}])
     assert "are not up to date. Run it first." in project.run("--report", "jobs.html", succeeds=False)
-    run_here(project)
+    project.run()
     assert "Missing metadata" not in project.run("--report", "jobs.html")
     page = (project.folder / "jobs.html").read_text()
     assert set(re.findall(r'"rule": "(\w+)", "runtime"', page)) == COMPUTING
@@ -84,3 +84,13 @@ def test_plain_snakemake_keeps_text_or_stops(project):
     assert "after `study:` in the config file" in project.call([*command, "study=1.10"], succeeds=False)
     project.call([*command, "data={positive: 1.10}"])
     assert project.record()["config"]["data"]["positive"] == "1.10"
+
+
+def test_only_snakemakes_public_interface_is_used():
+    files = [CHECKOUT / "Snakefile", *CHECKOUT.glob("workflow/**/*.smk"), *CHECKOUT.glob("src/**/*.py")]
+    text = "\n".join(path.read_text() for path in files)
+    assert set(re.findall(r"(?:from|import) (snakemake[\w.]*)", text)) == {
+        "snakemake.utils",
+        "snakemake_interface_logger_plugins.base",
+    }
+    assert set(re.findall(r"(?<![\w./])workflow\.(\w+)\b(?! =)", text)) == {"cores", "configfiles", "main_snakefile"}

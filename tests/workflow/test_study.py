@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from lesionflow.pipeline.layout import STAGES
+from lesionflow.cache.layout import STAGES
 from tests.project import BIN, CHECKOUT, SMALL_SVM, Project, simulated_table
 
 
@@ -80,11 +80,25 @@ def test_same_bytes_with_two_cores_and_tiny_packs(finished, tmp_path):
 
 
 def test_each_stage_can_be_stopped_at(project):
-    for stage in STAGES[1 : STAGES.index("aggregate")]:
+    for stage in STAGES[1 : STAGES.index("run_permutations")]:
         assert f"Jobs: {stage}." in (project.run("--until", stage) if len(stage) % 2 else project.run(stage))
         assert not project.results.exists()
     assert "Jobs: aggregate, publish." in project.run("--until", "aggregate")
     assert (project.results / "metrics.csv").exists()
+
+
+def test_plain_snakemake_stops_at_a_stage_and_keeps_no_as_text(project):
+    project.table = simulated_table(classes=("YES", "NO"))
+    project.save_table()
+    del project.config["study"]
+    path = project.set(data={"positive": "NO"}, report=True).folder / "study.yaml"
+    path.write_text(path.read_text().replace("'NO'", "NO"))
+    command = [BIN / "snakemake", "--snakefile", CHECKOUT / "Snakefile", "--configfile", "study.yaml", "--cores", "1"]
+    assert "Jobs: load_features, make_splits." in project.call([*command, "until_make_splits"])
+    project.call([*command, "--until", "aggregate"])
+    project.config["study"] = "study"
+    assert project.record()["config"]["data"]["positive"] == "NO"
+    assert not (project.results / "report.html").exists()
 
 
 def test_a_users_config_takes_nothing_from_the_example(project):

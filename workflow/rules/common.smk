@@ -1,58 +1,76 @@
-"""What the rules have in common. Each takes its files and resources from its job's spec."""
+"""What the rules have in common. Each takes its inputs and resources from its job's spec."""
 
-import math
-import shlex
+import os
 import sys
-from functools import cache
 from pathlib import Path
 
 from snakemake.utils import min_version
 
-from lesionflow.jobs.job import Job
-from lesionflow.jobs.launch import ENVIRONMENT
-from lesionflow.pipeline.layout import pack_path, spec_path
+from lesionflow import SNAKEFILE
+from lesionflow.cache.launch import ENVIRONMENT
+from lesionflow.cache.layout import CACHE, RESULTS, STAGES
+from lesionflow.pipeline.workflow import Study, job_of, memory_mb, minutes
 
-min_version("9.27")
+min_version("9.20")
 
-ROOT = Path(workflow.basedir)
-WILDCARDS = {"key": "{key}", "job": "{job}", "run": "{run}"}
-RUN_SCRIPT = "{params.command} 2> {log:q}"
-JOBS = {}  # by output; empty on a cluster's nodes, which do not plan
+ALONE = Path(workflow.main_snakefile).resolve() == Path(SNAKEFILE).resolve()  # or else a module of a host
+STUDY = Study(config, workflow.configfiles, ALONE, workflow)
+PACK = f"{CACHE}/{{stage}}/{{key}}/{{job}}.zip"
+LOG = f"{CACHE}/{{stage}}/{{key}}/{{job}}.log"
+
+# Paths go by the environment: in `params` or in the command, a moved install would make a host run every job again.
+os.environ.update(LESIONFLOW_PYTHON=sys.executable, LESIONFLOW_SCRIPTS=str(Path(SNAKEFILE).with_name("scripts")))
+RUN_SCRIPT = " ".join(
+    [
+        *(f"{name}={value}" for name, value in ENVIRONMENT.items()),
+        "python" if config.get("conda_env") else '"$LESIONFLOW_PYTHON"',
+        '-P -m lesionflow.cache.launch "$LESIONFLOW_SCRIPTS"/{wildcards.stage}.py {output:q} 2> {log:q}',
+    ]
+)
 
 
 def pack(stage):
-    return str(pack_path(stage, **WILDCARDS))
+    """The studies of one host share the cache, so the first one's rules make every study's packs."""
+    return f"{CACHE}/{{stage,{stage if STUDY.is_first else '(?!)'}}}/{{key,[0-9a-f]+}}/{{job,[-0-9a-f]+}}.zip"
 
 
-def log_file(stage):
-    return str(spec_path(stage, **WILDCARDS).with_suffix(".log"))
+def reads(name):
+    return lambda wildcards: job_of(PACK.format(**wildcards)).inputs[name]
 
 
-@cache
-def find_job(stage, key, job, run):
-    return JOBS.get(str(pack_path(stage, key, job, run))) or Job.read(spec_path(stage, key, job, run))
+def memory(wildcards, attempt):
+    return memory_mb(PACK.format(**wildcards), attempt)
 
 
-def needs(stage, name):
-    return lambda wildcards: find_job(stage, **wildcards).inputs.get(name, [])
+def runtime(wildcards, attempt):
+    return minutes(PACK.format(**wildcards), attempt)
 
 
-def command(stage):
-    settings = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
-    script = [sys.executable, "-P", "-m", "lesionflow.jobs.launch", str(ROOT / "scripts" / f"{stage}.py")]
-    return lambda wildcards: shlex.join([*settings, *script, str(spec_path(stage, **wildcards))])
+def environment(wildcards):
+    return config.get("conda_env")
 
 
-def memory(stage):
-    return lambda wildcards, attempt: find_job(stage, **wildcards).memory_mb * 2 ** (attempt - 1)
+def cores():
+    try:
+        return workflow.cores or 1
+    except WorkflowError:  # none were given, as for --dag or on a cluster
+        return 1
 
 
-def minutes(stage):
-    """Six times the estimate, and time to compile on a new kind of node."""
-    return lambda wildcards, attempt: (5 + math.ceil(find_job(stage, **wildcards).seconds / 10)) * 3 ** (attempt - 1)
+def planned(stage):
+    def packs(wildcards):
+        if config.get("upstream"):
+            checkpoints.await_tables.get()
+        return STUDY.packs(cores(), stage)
+
+    return packs
 
 
-wildcard_constraints:
-    key="[0-9a-f]+",
-    job="[0-9a-f]+",
-    run="[0-9a-f]+",
+published = planned("publish")  # for a host's rules to depend on
+
+
+def everything(wildcards):
+    """With the result files, for Snakemake's own --report."""
+    marks = published(wildcards)
+    files = STUDY.results() if ALONE else {}
+    return marks + [report(path, category=STUDY.config.study, labels={"file": name}) for name, path in files.items()]

@@ -6,19 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from lesionflow.cache.cohorts import read_cohort
+from lesionflow.cache.layout import new_run
+from lesionflow.cache.packs import Pack
+from lesionflow.cache.planner import Pacing
 from lesionflow.cohort import Cohort
 from lesionflow.commands.options import refuse_overwriting
 from lesionflow.config.loading import load_config
 from lesionflow.errors import listing
 from lesionflow.files import replacing
-from lesionflow.jobs.cohorts import read_cohort
-from lesionflow.jobs.packs import Pack
-from lesionflow.pipeline.layout import new_run
-from lesionflow.pipeline.ledger import Pacing
-from lesionflow.pipeline.messages import duration, reuse_line
+from lesionflow.pipeline.messages import reuse_line
 from lesionflow.pipeline.plan import Plan, plan_study
-from lesionflow.pipeline.survey import survey
+from lesionflow.pipeline.progress import duration
 from lesionflow.reading.sources import input_files
+from lesionflow.stages.read_data import read_data
 from lesionflow.statistics.single_predictors import strongest_predictors
 
 START_SECONDS = 2.0  # Snakemake's own
@@ -35,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     cores = max(arguments.cores, 1)
     config = load_config([arguments.config])
-    found = survey(config)
+    found = read_data(config)
     cohort = read_cohort(Pack(found.path))
     if arguments.export:  # before planning, which may refuse the study for what the export would show
         others = [file for entry in config.external for file in input_files(entry)]
@@ -89,6 +90,6 @@ def _work_facts(plan: Plan, cores: int) -> dict[str, str]:
     return {
         "Methods": ", ".join(method.name for method in plan.config.methods),
         "Splits": f"{plan.splits:,} ({plan.config.design().scheme})",
-        "Fits": f"{plan.search_fits:,} in the searches. {reuse_line(plan)}",
+        "Fits": f"{plan.search_fits:,} in the searches. {reuse_line(plan, list(plan.jobs.values())).splitlines()[-1]}",
         "Time": f"roughly {duration(seconds)} on {cores} core{'s' * (cores > 1)}",
     }

@@ -2,8 +2,8 @@
 
 import argparse
 
-from lesionflow.pipeline.cleaning import clean
-from lesionflow.pipeline.layout import CACHE
+from lesionflow.cache.cleaning import clean
+from lesionflow.cache.layout import CACHE
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,19 +5,23 @@ import gc
 import logging
 import os
 import re
+import runpy
 import sys
+from itertools import pairwise, takewhile
 from pathlib import Path
+from typing import Any
 
+import yaml
+
+from lesionflow.cache.launch import ENVIRONMENT
+from lesionflow.cache.layout import STAGES
+from lesionflow.cache.planner import MOST_WORKERS
 from lesionflow.errors import InputError
-from lesionflow.files import PACKAGE
-from lesionflow.jobs.launch import ENVIRONMENT
+from lesionflow.pipeline.workflow import STUDY_FILE_VARIABLE
+from lesionflow.sources import SNAKEFILE, WORKFLOW
 
-CONFIG_VARIABLE = "LESIONFLOW_CONFIG"
-
-
-def workflow_root() -> Path:
-    """The folder with the Snakefile: inside the package when installed from a wheel, else the checkout."""
-    return PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
+# Whatever the profile says: a crash would leave Snakemake's own lock and marks behind. See profiles/default.
+ALWAYS = ["--nolock", "--ignore-incomplete", "--rerun-triggers", "mtime", "--logger", "lesionflow"]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,28 +36,53 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if not arguments.config.is_file():
         raise InputError(f"There is no config file {str(arguments.config)!r}.")
-    settings, options = _take_settings(_with_shipped_profile(arguments.options))
-    # Not --configfile: Snakemake has its own words for bad YAML.
-    os.environ.update(ENVIRONMENT | {CONFIG_VARIABLE: str(arguments.config.absolute())})
+    options = _snakemake_options(arguments.options)
+    # Not --configfile, so that NO stays text and queued jobs need no file. Not --config, whose quoting is for no path.
+    os.environ.update(ENVIRONMENT | {STUDY_FILE_VARIABLE: str(arguments.config.absolute())})
     os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
     logging.raiseExceptions = False  # on a full disk, each line of the log would be a traceback
     gc.disable()  # until the study is planned
     try:
-        from snakemake.cli import main
-
-        main([*settings, "--snakefile", str(workflow_root() / "Snakefile"), *options])
+        sys.argv = ["snakemake", *options]
+        runpy.run_module("snakemake", run_name="__main__")
     except KeyboardInterrupt:
         sys.exit(130)
     finally:
         gc.freeze()
 
 
-def _take_settings(options: list[str]) -> tuple[list[str], list[str]]:
-    """One --config option for all that were given, as Snakemake keeps only the last, and the other options."""
+def _snakemake_options(options: list[str]) -> list[str]:
     parser = argparse.ArgumentParser("lesionflow run", add_help=False, allow_abbrev=False)
-    parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
-    known, others = parser.parse_known_args(options)
-    return ["--config", *map(_as_text, known.config)] if known.config else [], others
+    parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])  # Snakemake keeps only the last
+    parser.add_argument("--workflow-profile", type=Path)
+    parser.add_argument("--until", "-U", nargs="+", action="extend", default=[])
+    parser.add_argument("--jobs", "-j")
+    parser.add_argument("--cores", "-c", nargs="?", const="all")
+    parser.add_argument("--executor", "-e")
+    given, others = parser.parse_known_args(options)
+    given.workflow_profile = _profile(given.workflow_profile)
+    settings = ["finished=True"] * any(option.partition("=")[0] == "--report" for option in others)
+
+    targets = list(takewhile(lambda option: option in STAGES, others))  # a stage's rule has wildcards, so is no target
+    given.until, others = given.until + targets, others[len(targets) :]
+    last = max(set(given.until) & set(STAGES), key=STAGES.index, default=None)
+    if last in ("aggregate", "report"):  # tables are only of use where they can be seen
+        given.until, settings = [], settings + ["report=False"] * (last == "aggregate")
+
+    profiles = [_read_profile(path) for path in (given.workflow_profile, _value_of("--profile", others)) if path]
+    executor, jobs = (
+        getattr(given, key) or next((p[key] for p in profiles if key in p), None) for key in ("executor", "jobs")
+    )
+    if executor not in (None, "local", "dryrun", "touch") and jobs:
+        settings.append(f"execution={{cluster_jobs: {jobs if str(jobs).isdigit() else MOST_WORKERS}}}")
+    elif str(given.jobs).isdigit():  # beside the profile's `cores: all`, it would limit nothing
+        given.cores = given.jobs if not str(given.cores).isdigit() else min(given.jobs, given.cores, key=int)
+
+    passed = [
+        f"--{key.replace('_', '-')}={value}" for key, value in vars(given).items() if isinstance(value, str | Path)
+    ]
+    passed += ["--until", *given.until] * bool(given.until)
+    return ["--config", *settings, *map(_as_text, given.config), *passed, *ALWAYS, "--snakefile", SNAKEFILE, *others]
 
 
 def _as_text(setting: str) -> str:
@@ -68,16 +97,23 @@ def _as_text(setting: str) -> str:
     return f"{key}=!!str {bare}" if re.fullmatch(r"\s*[-+.]*\w[\w.+-]*\s*", bare) else setting
 
 
-def _with_shipped_profile(options: list[str]) -> list[str]:
+def _profile(asked: Path | None) -> Path | None:
     """`slurm` and `workflow/profiles/slurm` mean our own profile, unless the user has one of that name."""
-    parser = argparse.ArgumentParser("lesionflow run", add_help=False, allow_abbrev=False)
-    parser.add_argument("--workflow-profile", type=Path)
-    known, others = parser.parse_known_args(options)
-    if (asked := known.workflow_profile) is None or asked.exists() or Path("profiles", asked).exists():
-        return options
-    for shipped in workflow_root() / "workflow" / "profiles" / asked, workflow_root() / asked:
-        if shipped.is_dir():
-            return [f"--workflow-profile={shipped}", *others]
-    if str(asked) == "none":
-        return options
+    if asked is None or str(asked) == "none":
+        return asked
+    for path in asked, Path("profiles", asked), WORKFLOW / "workflow/profiles" / asked, WORKFLOW / asked:
+        if path.exists():
+            return path
     raise InputError(f"There is no workflow profile {str(asked)!r}. The one that comes with lesionflow is 'slurm'.")
+
+
+def _read_profile(path: Path) -> dict[str, Any]:
+    """Snakemake itself says what is wrong with one."""
+    try:
+        return dict(yaml.safe_load((path / "config.yaml" if path.is_dir() else path).read_bytes()))
+    except (OSError, yaml.YAMLError, TypeError, ValueError):
+        return {}
+
+
+def _value_of(option: str, options: list[str]) -> Path | None:
+    return next((Path(value) for name, value in pairwise(options) if name == option), None)

@@ -1,6 +1,7 @@
 """From YAML files to a checked config."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -29,9 +30,12 @@ class _TextLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> StudyConfig:
-    """Later files, then `overrides`, are laid over earlier ones: mappings merge, lists replace."""
-    _require_text(overrides or {})
+def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None, typed: bool = False) -> StudyConfig:
+    """Later files, then `overrides`, are laid over earlier ones: mappings merge, lists replace.
+
+    `typed`: the overrides are a program's own values, and not what Snakemake made of a command line.
+    """
+    _require_text({} if typed else overrides or {})
     values: dict[str, Any] = {"study": paths[0].stem} if paths else {}
     for layer in [*map(_read, paths), overrides or {}]:
         values = _merge(values, layer)
@@ -39,6 +43,20 @@ def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
         return StudyConfig.model_validate(values)
     except ValidationError as error:
         raise InputError(f"{', '.join(path.name for path in paths) or 'The config'}: {explain(error)}") from None
+
+
+def without_files(merged: Mapping[str, Any], paths: Sequence[Path]) -> dict[str, Any]:
+    """What Snakemake's merged config holds beyond these files, which it read with NO as false and 007 as 7."""
+    layers = [yaml.safe_load(path.read_bytes()) for path in paths]
+    return _beyond(merged, reduce(_merge, layers, {}))
+
+
+def _beyond(values: Mapping[str, Any], known: Mapping[Any, Any]) -> dict[str, Any]:
+    nested = {
+        key for key, value in values.items() if isinstance(value, Mapping) and isinstance(known.get(key), Mapping)
+    }
+    beyond = {key: _beyond(value, known[key]) if key in nested else value for key, value in values.items()}
+    return {key: value for key, value in beyond.items() if (value if key in nested else value != known.get(key, ...))}
 
 
 def _require_text(overrides: Mapping[str, Any]) -> None:

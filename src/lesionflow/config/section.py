@@ -32,6 +32,8 @@ def explain(error: ValidationError) -> str:
         what = "this key is required."
     elif problem["type"] == "value_error":
         what = str(problem["ctx"]["error"])
+    elif problem["type"] == "string_type" and isinstance(problem["input"], bool):
+        what = f"should be text, not {problem['input']}. YAML reads words such as NO and yes so: put them in quotes."
     elif problem["type"] == "model_type":
         what = f"should be a block of `key: value` lines, not {problem['input']!r}."
     else:

@@ -8,7 +8,7 @@ from lesionflow.config.data import DataConfig
 from lesionflow.config.external import ExternalConfig, with_inherited
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.presets import DEFAULT_METHODS
-from lesionflow.config.report import ReportChoice
+from lesionflow.config.report import ReportChoice, ReportConfig
 from lesionflow.config.section import FileName, Names, Section
 from lesionflow.config.spectra import SpectraConfig
 from lesionflow.splitting.design import Design
@@ -60,6 +60,8 @@ class ExecutionConfig(Section):
 
     pack_seconds: float | None = Field(default=None, gt=0)
     """Roughly how long a job should take. By default a few seconds locally and a minute or more on a cluster."""
+    cluster_jobs: int | None = Field(default=None, ge=1)
+    """Cut the work for a cluster that runs this many jobs at once. `lesionflow run` and the Slurm profile set it."""
 
 
 class StudyConfig(Section):
@@ -104,6 +106,9 @@ class StudyConfig(Section):
         keys = evaluation.model_dump(include=SCHEME_KEYS[evaluation.scheme], exclude_none=True)
         keys.setdefault("repeats", DEFAULT_REPEATS[evaluation.scheme])
         return Design(evaluation.scheme, self.seed, inner_folds=evaluation.inner_folds, **keys)
+
+    def report_options(self) -> ReportConfig | None:
+        return ReportConfig() if self.report is True else self.report or None
 
     def subgroups(self) -> list[str]:
         return list(dict.fromkeys(filter(None, [self.evaluation.hold_out_by, *self.evaluation.subgroups])))

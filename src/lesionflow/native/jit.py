@@ -19,6 +19,7 @@ from lesionflow.errors import InputError
 from lesionflow.files import digest, lock, replacing
 from lesionflow.native import store
 from lesionflow.native.processor import processor
+from lesionflow.sources import source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -96,7 +97,7 @@ class _CheckedCode(NullCache):
             )
 
     def _file_name(self, sig: Any) -> str:
-        return f"{self.name}.{digest(str(sig))}"
+        return f"{self.name}.{digest(str(sig), source_digest(self.dispatcher.py_func.__module__, __name__))}"
 
     def _read(self, sig: Any, target_context: Any) -> Any:
         for path in store.copies(self._file_name(sig)):

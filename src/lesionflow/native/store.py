@@ -1,4 +1,4 @@
-"""Where machine code is kept: per user, in a folder named by the source, the compiler and the processor."""
+"""Where machine code is kept: per user, in a folder named by the compiler and the processor."""
 
 import os
 import sys
@@ -11,10 +11,10 @@ import llvmlite
 import numba
 from platformdirs import user_cache_path
 
-from lesionflow.files import digest, source_digest
+from lesionflow.files import digest
 from lesionflow.native.processor import instruction_sets, processor
+from lesionflow.sources import source_digest
 
-COMPILED_SOURCE = ("native", "solver", "classifiers", "search/tally")
 COMPILER_SETTINGS = ("OPT", "BOUNDSCHECK", "ENABLE_AVX", "LOOP_VECTORIZE", "SLP_VECTORIZE")
 READY = "ready"
 
@@ -38,16 +38,17 @@ def copies(name: str) -> list[Path]:
     return [path for path in paths if os.path.exists(path)]
 
 
-def ready_marker() -> Path:
-    """A file that exists once everything is compiled."""
-    return next(iter(copies(READY)), folder() / READY)
+def ready_marker(*modules: str) -> Path:
+    """A file that exists once the functions that these modules call are compiled."""
+    name = f"{READY}.{source_digest(*modules)}"
+    return next(iter(copies(name)), folder() / name)
 
 
 @cache
 def _name() -> str:
     compiler = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
     settings = [str(getattr(numba.config, name)) for name in COMPILER_SETTINGS]
-    return digest(source_digest(*COMPILED_SOURCE), compiler, settings, processor(), instruction_sets())
+    return digest(compiler, settings, processor(), instruction_sets())
 
 
 def _roots() -> tuple[Path, Path]:

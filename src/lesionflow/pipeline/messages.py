@@ -1,19 +1,15 @@
 """What a run tells its user before and after its jobs."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
+from lesionflow.cache.job import Job
+from lesionflow.cache.layout import STAGES
+from lesionflow.cache.publishing import KEPT, read_record
 from lesionflow.cohort import Cohort
-from lesionflow.jobs.publishing import KEPT, read_record
-from lesionflow.pipeline.layout import STAGES
 from lesionflow.pipeline.plan import Plan
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def cohort_line(cohort: Cohort) -> str:
@@ -24,24 +20,22 @@ def cohort_line(cohort: Cohort) -> str:
     return f"{len(cohort.ids)} cases{patients} ({', '.join(counts)}), {len(cohort.feature_names)} features"
 
 
-def reuse_line(plan: Plan) -> str:
-    new = sum(job.fits for job in plan.jobs.values() if job.stage == "search_grid")
-    if not plan.jobs:
+def reuse_line(plan: Plan, jobs: Sequence[Job]) -> str:
+    """`jobs` are those that will run: the plan's, less any that --until leaves out, with any that were forced."""
+    counts = Counter(job.stage for job in jobs)
+    if not counts:
         return "Reused everything; nothing to compute."
-    counts = Counter(job.stage for job in plan.jobs.values())
+    new = sum(job.fits for job in jobs if job.stage == "search_grid")
     stages = ", ".join(f"{stage} x{counts[stage]}" if counts[stage] > 1 else stage for stage in STAGES if counts[stage])
-    reused = (
-        f"Reusing {plan.search_fits - new:,} search fits, computing" if plan.publishes else "Computing search fits:"
-    )
-    return f"{reused} {new:,}. Jobs: {stages}."
+    reused = f"Reusing {max(plan.search_fits - new, 0):,} search fits, computing"
+    compiling = "The solver has to be compiled for this processor. That takes up to half a minute, once.\n"
+    start = compiling * ("compile_solver" in counts) + (reused if "publish" in counts else "Computing search fits:")
+    return f"{start} {new:,}. Jobs: {stages}."
 
 
 def opening(plan: Plan) -> str:
-    lines = [f"Study {plan.config.study}: {cohort_line(plan.survey.cohort)}, {plan.splits} splits."]
-    lines += [f"  {note}" for note in plan.notes]
-    if any(job.stage == "compile_solver" for job in plan.jobs.values()):
-        lines.append("The solver has to be compiled for this processor. That takes about half a minute, once.")
-    return "\n".join([*lines, reuse_line(plan)])
+    cohort = f"Study {plan.config.study}: {cohort_line(plan.data.cohort)}, {plan.splits} splits."
+    return "\n".join([cohort, *(f"  {note}" for note in plan.notes)])
 
 
 def closing(plan: Plan) -> str:

@@ -6,18 +6,23 @@ import threading
 import time
 from collections.abc import Iterable
 
-from lesionflow.jobs.job import Job
-from lesionflow.pipeline.layout import spec_of
-from lesionflow.pipeline.messages import duration
+from lesionflow.cache.job import Job
+from lesionflow.cache.layout import progress_of
 
 BAR_WIDTH = 30
 LOG_INTERVAL = 5.0  # seconds between lines at first, when there is no terminal to redraw
 
 
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
 class Progress(threading.Thread):
-    def __init__(self, jobs: Iterable[Job]) -> None:
+    def __init__(self, jobs: Iterable[Job], run: str) -> None:
         super().__init__(daemon=True)
-        self.waiting = {str(spec_of(job.output).with_suffix(".progress")): job for job in jobs}
+        self.waiting = {str(progress_of(job.output, run)): job for job in jobs}
         self.total = sum(job.seconds for job in self.waiting.values())
         self.stopped, self.live = threading.Event(), sys.stderr.isatty()
 
@@ -37,13 +42,13 @@ class Progress(threading.Thread):
     def line(self, elapsed: float) -> str:
         left, stage = 0.0, "waiting"
         for path, job in list(self.waiting.items()):
-            if os.path.exists(job.output):
-                del self.waiting[path]
-            elif os.path.exists(path):
-                stage = job.stage
-                left += job.seconds * max(1 - _size(path) / len(job.covers.get("splits", [None])), 0)
-            else:
+            steps = _size(path)
+            if steps is None:
                 left += job.seconds
+            elif steps >= job.steps:
+                del self.waiting[path]
+            else:
+                stage, left = job.stage, left + job.seconds * (1 - steps / job.steps)
         share = 1 - left / self.total
         estimate = (
             f"about {duration(elapsed * (1 - share) / share)} left" if share > 0.03 else "estimating the time left"
@@ -51,8 +56,8 @@ class Progress(threading.Thread):
         return f"[{'#' * round(BAR_WIDTH * share):.<{BAR_WIDTH}}] {share:4.0%} {stage}, {estimate}"
 
 
-def _size(path: str) -> int:
+def _size(path: str) -> int | None:
     try:
         return os.path.getsize(path)
     except OSError:
-        return 0
+        return None

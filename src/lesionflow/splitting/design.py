@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,21 +61,37 @@ class Split:
         return self.name.startswith("pair")
 
 
+class SplitSize(NamedTuple):
+    train_rows: int
+    inner_folds: int
+
+
 def draw_splits(design: Design, cohort: Cohort) -> Iterator[Split]:
     """The whole cohort, then each outer split, then any pairs."""
-    held = classes_by_unit(cohort.units, cohort.labels)
-    _check_class_sizes(design, cohort)
-    yield whole_split(design, cohort)
-    for index, test in enumerate(_test_rows(design, cohort, held)):
-        yield _with_inner_folds(str(index), test, design, cohort, design.random(INNER, index))
-    if design.scheme == "leave_one_out" and len(cohort.classes) == 2:
-        for index, pair in zip(range(design.pairs), _pairs(design, held), strict=False):
-            test = np.isin(cohort.units, pair)
-            yield _with_inner_folds(f"pair{index}", test, design, cohort, design.random(PAIR_INNER, index))
+    for name, test, stream in _test_sets(design, cohort):
+        yield _with_inner_folds(name, test, design, cohort, design.random(*stream))
+
+
+def split_sizes(design: Design, cohort: Cohort) -> dict[str, SplitSize]:
+    """Without dealing the inner folds. It refuses a class that is too small, as `draw_splits` does."""
+    trained = {name: _training_rows(name, test, design, cohort) for name, test, _ in _test_sets(design, cohort)}
+    return {name: SplitSize(int(train.sum()), folds) for name, (train, folds) in trained.items()}
 
 
 def whole_split(design: Design, cohort: Cohort) -> Split:
     return _with_inner_folds(WHOLE, np.zeros(len(cohort.labels), bool), design, cohort, design.random(WHOLE_INNER, 0))
+
+
+def _test_sets(design: Design, cohort: Cohort) -> Iterator[tuple[str, Array, tuple[int, int]]]:
+    """Each split's name, its test rows, and the random stream of its inner folds."""
+    held = classes_by_unit(cohort.units, cohort.labels)
+    _check_class_sizes(design, cohort)
+    yield WHOLE, np.zeros(len(cohort.labels), bool), (WHOLE_INNER, 0)
+    for index, test in enumerate(_test_rows(design, cohort, held)):
+        yield str(index), test, (INNER, index)
+    if design.scheme == "leave_one_out" and len(cohort.classes) == 2:
+        for index, pair in zip(range(design.pairs), _pairs(design, held), strict=False):
+            yield f"pair{index}", np.isin(cohort.units, pair), (PAIR_INNER, index)
 
 
 def _test_rows(design: Design, cohort: Cohort, held: Array) -> Iterator[Array]:
@@ -107,18 +124,24 @@ def _pairs(design: Design, held: Array) -> Iterator[tuple[int, int]]:
             yield a, b
 
 
-def _with_inner_folds(name: str, test: Array, design: Design, cohort: Cohort, random: np.random.Generator) -> Split:
+def _training_rows(name: str, test: Array, design: Design, cohort: Cohort) -> tuple[Array, int]:
+    """And how many inner folds they allow."""
     train = ~np.isin(cohort.units, cohort.units[test])  # a patient seen at the held-out site is not trained on
-    units, labels = number_by_first_appearance(cohort.units[train]), cohort.labels[train]
-    counts = _units_by_class(units, labels, len(cohort.classes))
+    counts = _units_by_class(cohort.units[train], cohort.labels[train], len(cohort.classes))
     if counts.min() < 2:
         where = "the cohort" if name == WHOLE else f"the training part of split {name}"
         if design.scheme == "hold_out_by" and test.any():
             site = cohort.annotations[str(design.hold_out_by)][test.argmax()]
             where = f"the cohort without {design.hold_out_by} {site!r}"
         raise _too_small(cohort, int(counts.argmin()), f"{where} has {counts.min()} of it, and tuning needs 2")
+    return train, int(min(design.inner_folds, counts.min()))
+
+
+def _with_inner_folds(name: str, test: Array, design: Design, cohort: Cohort, random: np.random.Generator) -> Split:
+    train, count = _training_rows(name, test, design, cohort)
+    units, labels = number_by_first_appearance(cohort.units[train]), cohort.labels[train]
     folds = np.where(test, TEST, UNUSED).astype(np.int16)
-    shares, held = np.ones(min(design.inner_folds, counts.min())), classes_by_unit(units, labels)
+    shares, held = np.ones(count), classes_by_unit(units, labels)
     for _ in range(20):  # patients with several classes can leave one class all in one fold
         folds[train] = deal(held, shares, random)[units]
         spans = _units_by_class(folds[train], labels, len(cohort.classes))

@@ -1,0 +1,132 @@
+"""Metrics, intervals and the other result tables, and the models' files."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from lesionflow.cache.cohorts import read_cohort, read_splits
+from lesionflow.cache.job import Output
+from lesionflow.cache.packs import Pack
+from lesionflow.cache.specs import Packs
+from lesionflow.files import digest
+from lesionflow.recipe import Method
+from lesionflow.sources import code_digest
+from lesionflow.splitting.design import Design
+from lesionflow.stages import run_permutations, run_resamples, select_top_k
+
+if TYPE_CHECKING:
+    from lesionflow.stages.read_data import DataRead
+    from lesionflow.stages.study import PlannedStudy
+
+
+@dataclass(frozen=True)
+class MethodPacks:
+    method: Method
+    selections: list[str]
+    resamples: list[str]
+    permutations: list[str]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Those of `tables.study.Study` that come straight from the config."""
+
+    operating_point: Any
+    subgroups: list[str]
+    reading: dict[str, Any]
+    spectra: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Spec:
+    features: Packs
+    splits: Packs
+    external: Packs
+    selections: Packs
+    resamples: Packs
+    permutations: Packs
+    methods: dict[str, MethodPacks]  # the same packs, by method
+    external_names: list[str]
+    shuffles: list[str]
+    design: Design
+    settings: Settings
+
+
+def plan(
+    study: "PlannedStudy", methods: dict[str, MethodPacks], external: dict[str, "DataRead"]
+) -> tuple[str, list[str]]:
+    """The key of the tables, and their pack."""
+    config, shuffles = study.config, run_permutations.shuffles_of(study)
+    settings = Settings(
+        config.evaluation.model_dump()["operating_point"],
+        config.subgroups(),
+        config.data.model_dump(
+            include={"id", "group", "group_pattern", "layout", "spectrum_columns"}, exclude_none=True
+        ),
+        config.spectra.model_dump(mode="json", exclude_none=True),
+    )
+    fits = [
+        (name, run_resamples.key_of(study, method), shuffles and run_permutations.key_of(study, method))
+        for name, method in study.methods.items()
+    ]
+    cohorts = [(name, read.key) for name, read in {"": study.data, **external}.items()]
+    key = digest(
+        cohorts, fits, len(shuffles), asdict(study.design), asdict(settings), code_digest("scripts/aggregate.py")
+    )
+    spec = Spec(
+        study.features,
+        study.splits,
+        [read.path for read in external.values()],
+        [path for packs in methods.values() for path in packs.selections],
+        [path for packs in methods.values() for path in packs.resamples],
+        [path for packs in methods.values() for path in packs.permutations],
+        methods,
+        list(external),
+        shuffles,
+        study.design,
+        settings,
+    )
+    scores = len(methods) * len(study.split_names) * len(study.cohort.ids) * len(study.cohort.classes)
+    cost = {"seconds": 1 + 1e-5 * scores, "memory_mb": study.memory_mb(400 * scores)}
+    return key, [study.planner.single("aggregate", key, spec, **cost)]
+
+
+def run(spec: Spec, output: Output) -> None:
+    from lesionflow.tables.catalogue import result_files
+    from lesionflow.tables.study import MethodResults, Study
+    from lesionflow.tables.tuning import method_as_run
+
+    splits, results, capped = read_splits(Pack(spec.splits[0])), [], {}
+    for name, packs in spec.methods.items():
+        selections, resamples, permutations = (
+            list(map(Pack, paths)) for paths in (packs.selections, packs.resamples, packs.permutations)
+        )
+        results.append(
+            MethodResults(
+                name=name,
+                method=packs.method,
+                picks=select_top_k.read_picks(selections),
+                deepest=select_top_k.read_deepest(selections),
+                outcomes=run_resamples.read_outcomes(resamples),
+                grid=select_top_k.read_grid(packs.method, selections),
+                predictor=run_resamples.read_predictor(resamples),
+                shuffles=run_permutations.read_statistics(permutations, spec.shuffles),
+            )
+        )
+        names = [split.name for split in splits]
+        capped[name] = _capped(selections, names) + _capped(resamples, names) + _capped(permutations, spec.shuffles)
+    external = {name: read_cohort(Pack(path)) for name, path in zip(spec.external_names, spec.external, strict=True)}
+    study = Study(
+        read_cohort(Pack(spec.features[0])), spec.design, splits, results, external=external, **vars(spec.settings)
+    )
+    output.add_files(result_files(study))
+    output.header["record"] = {
+        "methods": {found.name: asdict(method_as_run(study, found)) for found in results},
+        "fits_capped": sum(capped.values()),
+        "fits_capped_by_method": capped,
+    }
+
+
+def _capped(packs: list[Pack], splits: list[str]) -> int:
+    """A pack may hold splits that the study no longer has."""
+    counts = {split: count for pack in packs for split, count in pack.header["capped"].items()}
+    return sum(counts[split] for split in splits)

@@ -1,0 +1,54 @@
+"""Compiling the study's classifiers for this processor, once, before the jobs that need them fan out."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lesionflow.cache.job import Output
+from lesionflow.classifiers import CLASSIFIERS
+from lesionflow.files import digest
+from lesionflow.native import store
+from lesionflow.recipe import Cell
+
+if TYPE_CHECKING:
+    from lesionflow.stages.study import PlannedStudy
+
+SECONDS = 6.0  # for each classifier
+
+
+@dataclass(frozen=True)
+class Spec:
+    classifiers: list[str]
+
+
+def plan(study: "PlannedStudy") -> list[str]:
+    used = {search.classifier for method in study.methods.values() for search in method.searches}
+    if not (names := sorted(name for name in used if not _marker(name).exists())):
+        return []
+    key = digest([str(_marker(name)) for name in names])
+    return [study.planner.add("compile_solver", key, Spec(names), seconds=SECONDS * len(names), memory_mb=1300)]
+
+
+def run(spec: Spec, output: Output) -> None:
+    compile_classifiers(spec.classifiers)
+
+
+def compile_classifiers(names: Iterable[str] = CLASSIFIERS) -> None:
+    """Run each on four rows. A function ends its compiling with a known-answer check, or raises."""
+    from lesionflow.search.tally import Tally
+
+    rows, labels = np.arange(8, dtype=np.float32).reshape(4, 2), np.array([0, 0, 1, 1])
+    for name in names:
+        classifier = CLASSIFIERS[name]()
+        scores = classifier.score(classifier.fit(rows, labels, Cell(2, 1.0, 1.0, 0.0)).arrays, rows)[None]
+        Tally().add(scores, classifier.call(scores), labels)
+        with suppress(OSError):  # then the next run compiles again
+            _marker(name).touch()
+
+
+def _marker(name: str) -> Path:
+    return store.ready_marker(CLASSIFIERS[name].__module__, "lesionflow.search.tally")

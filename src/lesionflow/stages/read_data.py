@@ -1,0 +1,70 @@
+"""Reading the data, once for each version of it, so that the planner knows the cohort's shape."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lesionflow.arrays import Array
+from lesionflow.cache.cohorts import read_cohort, write_cohort
+from lesionflow.cache.layout import PARSED, pack_path
+from lesionflow.cache.packs import Pack, writing
+from lesionflow.cohort import Cohort
+from lesionflow.config.data import DataConfig
+from lesionflow.errors import InputError
+from lesionflow.features.scaling import varies
+from lesionflow.files import digest, file_digest
+from lesionflow.reading.sources import input_files
+from lesionflow.sources import code_digest
+
+if TYPE_CHECKING:
+    from lesionflow.config.study import StudyConfig
+
+
+@dataclass(frozen=True)
+class DataRead:
+    path: str  # of the pack with the whole cohort
+    key: str
+    cohort: Cohort  # without its feature values
+    fitting_digest: str
+    varying: Array  # by feature
+    inputs: dict[str, str]  # the SHA-256 of each file read
+
+
+def read_data(config: "StudyConfig") -> DataRead:
+    settings = config.subgroups(), config.not_features(), config.spectra.crop
+
+    def read() -> Cohort:
+        from lesionflow.reading import assemble  # its libraries are slow to import, and most runs do without
+
+        return assemble.read_cohort(config.data, *settings)
+
+    found = read_files(config.data, settings, read)
+    config.spectra.check_axis(found.cohort.wavenumbers)
+    return found
+
+
+def read_files(data: DataConfig, settings: object, read: Callable[[], Cohort]) -> DataRead:
+    """`settings` are all that `read` depends on besides `data`."""
+    inputs = _hash_inputs(data)
+    key = digest(inputs, data.model_dump(mode="json"), settings, code_digest(read.__module__))
+    pack = Pack(pack_path(PARSED, key, "cohort", "0"))
+    if not pack.intact(thoroughly=True):
+        cohort = read()
+        if _hash_inputs(data) != inputs:
+            raise InputError(f"{data.where} changed while it was being read. Run again.")
+        with writing(pack.path) as output:
+            write_cohort(output, cohort)
+            output.add("varying", varies(cohort.features))
+            output.header["fitting_digest"] = cohort.fitting_digest()
+        pack = Pack(pack.path)
+    cohort = read_cohort(pack, features=False)
+    return DataRead(str(pack.path), key, cohort, pack.header["fitting_digest"], np.array(pack["varying"]), inputs)
+
+
+def _hash_inputs(data: DataConfig) -> dict[str, str]:
+    try:
+        return {str(path): file_digest(path) for path in input_files(data)}
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None

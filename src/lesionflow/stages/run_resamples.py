@@ -1,0 +1,86 @@
+"""Fitting the chosen settings on each training set and scoring its test set, nested and tuned once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lesionflow.cache.job import Output
+from lesionflow.cache.packs import Pack
+from lesionflow.cache.planner import PacksBySplit, Wanted
+from lesionflow.cache.specs import Cells, Packs
+from lesionflow.files import digest
+from lesionflow.model.encoding import decode, encode
+from lesionflow.model.predictor import Predictor
+from lesionflow.recipe import PROTOCOLS, Method
+from lesionflow.search.outcome import Outcome
+from lesionflow.sources import code_digest
+from lesionflow.splitting.design import WHOLE
+from lesionflow.stages import rank_features, select_top_k
+
+if TYPE_CHECKING:
+    from lesionflow.stages.study import PlannedStudy
+
+
+@dataclass(frozen=True)
+class Spec:
+    features: Packs
+    splits: Packs
+    rankings: Packs
+    selections: Packs
+    compiled: Packs
+    cells: Cells
+    method: Method
+
+
+def key_of(study: "PlannedStudy", method: Method) -> str:
+    return digest(select_top_k.key_of(study, method), code_digest("scripts/run_resamples.py"))
+
+
+def plan(
+    study: "PlannedStudy", method: Method, rankings: Sequence[PacksBySplit], selections: PacksBySplit
+) -> PacksBySplit:
+    def spec(cells: Cells) -> Spec:
+        ranked = list(dict.fromkeys(path for packs in rankings for path in packs.of(cells.splits)))
+        chosen = selections.of([WHOLE, *cells.splits])
+        return Spec(study.features, study.splits, ranked, chosen, study.compiled, cells, method)
+
+    seconds = study.resample_seconds(method, len(PROTOCOLS))
+    wanted = Wanted(study.split_names, lambda _: seconds, memory_mb=study.fit_memory_mb(*method.searches))
+    return study.planner.cover("run_resamples", key_of(study, method), wanted, spec)
+
+
+def run(spec: Spec, output: Output) -> None:
+    from lesionflow.model.fitting import keep_predictor
+    from lesionflow.search.resample import both_protocols
+
+    picks = select_top_k.read_picks(list(map(Pack, spec.selections)))
+    output.header |= {"outcomes": {}, "capped": {}}
+    for folds in rank_features.folds_of(spec.features, spec.splits, spec.rankings, spec.cells, output):
+        name = folds.split.name
+        resampler, outcomes = both_protocols(spec.method, picks, folds)
+        output.add(f"{name}/scores", [(outcome.scores, outcome.inner) for outcome in outcomes.values()])
+        output.add(f"{name}/calls", [outcome.calls for outcome in outcomes.values()])
+        output.header["outcomes"][name] = {
+            key: (o.cv_score, o.features.tolist(), o.kept, o.inner_kept) for key, o in outcomes.items()
+        }
+        output.header["capped"][name] = resampler.capped
+        if name == WHOLE:
+            output.add_files({"predictor": encode(keep_predictor(resampler, picks[WHOLE]).to_values())})
+        output.fits += resampler.fits
+
+
+def read_predictor(packs: list[Pack]) -> Predictor:
+    final = next(pack for pack in packs if WHOLE in pack.header["splits"])
+    return Predictor.from_values(decode(final.files()["predictor"]))
+
+
+def read_outcomes(packs: list[Pack]) -> dict[tuple[str, str], Outcome]:
+    outcomes = {}
+    for pack in packs:
+        for split, by_protocol in pack.header["outcomes"].items():
+            parts = zip(by_protocol.items(), pack[f"{split}/scores"], pack[f"{split}/calls"], strict=True)
+            for (protocol, (cv_score, features, *kept)), (scores, inner), calls in parts:
+                outcomes[split, protocol] = Outcome(scores, calls, inner, cv_score, np.array(features, int), *kept)
+    return outcomes

@@ -1,0 +1,61 @@
+"""Cross-validating a grid in the inner folds. A pack has the scores of some of its points, on some splits."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
+
+from lesionflow.cache.job import Output
+from lesionflow.cache.planner import PacksBySplit, Wanted
+from lesionflow.cache.specs import Cells, Packs
+from lesionflow.classifiers import CLASSIFIERS
+from lesionflow.files import digest
+from lesionflow.recipe import Search
+from lesionflow.sources import code_digest
+from lesionflow.stages import rank_features
+
+if TYPE_CHECKING:
+    from lesionflow.stages.study import PlannedStudy
+
+
+@dataclass(frozen=True)
+class Spec:
+    features: Packs
+    splits: Packs
+    rankings: Packs
+    compiled: Packs
+    cells: Cells
+    search: Search  # what all its points have in common
+
+
+def key_of(study: "PlannedStudy", search: Search) -> str:
+    code = code_digest("scripts/search_grid.py", CLASSIFIERS[search.classifier].__module__)
+    return digest(rank_features.key_of(study, search.view), asdict(_shared(search)), code)
+
+
+def plan(study: "PlannedStudy", search: Search, rankings: PacksBySplit) -> PacksBySplit:
+    def spec(cells: Cells) -> Spec:
+        return Spec(study.features, study.splits, rankings.of(cells.splits), study.compiled, cells, _shared(search))
+
+    seconds = {k: study.point_seconds(search, (k, 0, 0)) for k in search.k}
+    wanted = Wanted(
+        study.split_names,
+        lambda point: seconds[point[0]],
+        search.points,
+        memory_mb=study.fit_memory_mb(search),
+        fits=lambda cells: study.search_fits(search, cells.splits, len(cells.points)),
+    )
+    return study.planner.cover("search_grid", key_of(study, search), wanted, spec)
+
+
+def run(spec: Spec, output: Output) -> None:
+    from lesionflow.search.grid import search_grid
+
+    points = [tuple(point) for point in spec.cells.points]
+    for folds in rank_features.folds_of(spec.features, spec.splits, spec.rankings, spec.cells, output):
+        searched = search_grid(spec.search, points, folds)
+        for name, values in searched._asdict().items():
+            output.add(f"{folds.split.name}/{name}", values)
+        output.fits += searched.capped.size * len(folds.split.inner)
+
+
+def _shared(search: Search) -> Search:
+    return replace(search, k=(), gamma=(), coef0=(), family="")

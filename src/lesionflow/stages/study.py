@@ -1,0 +1,90 @@
+"""What the stages know of a study while they plan it."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from lesionflow.cache.planner import Planner
+from lesionflow.classifiers import classifier_of
+from lesionflow.cohort import Cohort
+from lesionflow.config.study import StudyConfig
+from lesionflow.features.transform import named_columns
+from lesionflow.files import digest
+from lesionflow.recipe import Method, Point, Search, View
+from lesionflow.stages import compile_solver, load_features, make_splits, search_grid
+from lesionflow.stages.read_data import DataRead
+
+PYTHON_MB = 400  # with the libraries that a job imports
+SNAKEMAKE_MB = 300  # on a cluster, two of its own processes run beside each job
+FOLD_SECONDS = 3e-4  # Python's share of any fit
+
+
+@dataclass
+class PlannedStudy:
+    config: StudyConfig
+    data: DataRead
+    methods: dict[str, Method]
+    planner: Planner
+
+    def __post_init__(self) -> None:
+        self.design = self.config.design()
+        self.data_bytes = 8 * len(self.cohort.ids) * len(self.cohort.feature_names)
+        features_key, self.features = load_features.plan(self)
+        splits_key, self.splits, self.sizes = make_splits.plan(self)
+        self.split_names = list(self.sizes)
+        self.rows = round(sum(size.train_rows for size in self.sizes.values()) / len(self.sizes))
+        self.folds = max(size.inner_folds for size in self.sizes.values())
+        self.fits_key = digest(
+            features_key, splits_key, asdict(self.design.without_counts())
+        )  # what every fit rests on
+
+    @property
+    def cohort(self) -> Cohort:
+        """Without its feature values."""
+        return self.data.cohort
+
+    @cached_property
+    def compiled(self) -> list[str]:
+        return compile_solver.plan(self)
+
+    def search_key(self, search: Search) -> str:
+        """For the stages after the search, whose jobs should not import it."""
+        return search_grid.key_of(self, search)
+
+    def memory_mb(self, working_bytes: float) -> int:
+        return PYTHON_MB + SNAKEMAKE_MB + round((5 * self.data_bytes + working_bytes) / 2**20)
+
+    def fit_memory_mb(self, *searches: Search) -> int:
+        rows = len(self.cohort.ids)
+        return self.memory_mb(max(classifier_of(search).memory(rows, search.k[-1]) for search in searches))
+
+    def search_fits(self, search: Search, splits: list[str], points: int) -> int:
+        return points * len(search.C) * sum(self.sizes[split].inner_folds for split in splits)
+
+    def point_seconds(self, search: Search, point: Point) -> float:
+        """On all the inner folds of one split."""
+        rows, classes = self.rows - self.rows // self.folds, len(self.cohort.classes)
+        shared = FOLD_SECONDS + (self.view_seconds(search.view) if search.view.ranking == "none" else 0)
+        points = search.size / len(search.C)
+        return self.folds * (classifier_of(search).seconds(rows, classes, point[0], len(search.C)) + shared / points)
+
+    def resample_seconds(self, method: Method, protocols: int = 1) -> float:
+        """Picks that share a point share its fits."""
+        searches = [method.searches[family[0]] for family in method.families.values()]
+        return sum(
+            min(protocols * method.best, len(search.points)) * self.point_seconds(search, search.points[-1])
+            + protocols * self.folds * FOLD_SECONDS
+            for search in searches
+        )
+
+    def view_seconds(self, view: View) -> float:
+        """For one fit."""
+        columns = sum(map(len, named_columns(view, self.cohort.feature_names)))
+        rank = min(self.rows, columns) if view.ranking.startswith("pca") else 0
+        return 2e-4 + self.rows * columns * (6e-9 + 3e-11 * rank) + 4e-8 * rank**2 + 1e-10 * rank**3
+
+    def nested_seconds(self, method: Method) -> float:
+        """To rank, search and refit on one split, with nothing cached."""
+        searches = [method.searches[index] for index in method.contested]
+        seconds = sum(self.point_seconds(search, point) for search in searches for point in search.points)
+        seconds += (self.folds + 1) * sum(map(self.view_seconds, {search.view for search in method.searches}))
+        return seconds + self.resample_seconds(method)
