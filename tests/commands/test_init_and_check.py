@@ -223,3 +223,33 @@ def test_steps_on_a_plain_table_are_refused(project, lesionflow):
     project.set(spectra={"smooth": 5})
     with pytest.raises(SystemExit, match=r"spectra\.smooth: the data are not spectra"):
         lesionflow("check", "study.yaml")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({"X": range(1, 25), "Fall": range(5000, 5072, 3)}, {"Fallnummer": "Fall"}),
+        ({"lesion_id": range(1, 25), "patient": np.arange(24) // 2 + 1}, {"PatientID": "patient"}),
+        ({"patient": np.arange(24) // 2 + 1, "lesion": [1, 2] * 12}, {"patient": "patient", "lesion": "lesion"}),
+    ],
+)
+def test_init_joins_by_what_names_the_cases(lesionflow, ours, theirs):
+    table = noise().drop(columns="lesion").assign(**ours)
+    if "lesion_id" in ours:
+        table["diagnosis"] = np.repeat(table.diagnosis[:12].array, 2)
+    table.drop(columns="diagnosis").to_csv("t.csv", index=False)
+    labels = table[["diagnosis"]].assign(**{name: table[own] for name, own in theirs.items()}).drop_duplicates()
+    labels.sample(frac=1, random_state=0).assign(X=range(1, len(labels) + 1)).to_csv("l.csv", index=False)
+    who = ["--group", "patient"] if "patient" in ours else ["--independent-rows"]
+    lesionflow("init", "t.csv", "--labels", "l.csv", "--positive", "malignant", *who)
+    lesionflow("check", "study.yaml", "--export", "cohort.csv")
+    assert pd.read_csv("cohort.csv").label.tolist() == table.diagnosis.tolist()
+
+
+def test_init_asks_neither_for_copies_of_the_patient_nor_takes_a_mask_value(lesionflow):
+    for seed in range(2):
+        table = noise(seed=seed).drop(columns="diagnosis").rename(columns=lambda n: n.replace("f", "original_glcm_F"))
+        table = table.assign(patient=[f"P{row // 2}" for row in range(24)])
+        (table if seed else table.assign(Label=[1, 2] * 12, grade=noise().diagnosis)).to_csv(f"{seed}.csv", index=False)
+    said = lesionflow("init", "0.csv", "--tables", "T2=1.csv")
+    assert "label" not in written() and "'grade'" in said and "T2_patient" not in said

@@ -3,7 +3,7 @@ import pytest
 
 from lesionflow.errors import InputError
 from lesionflow.reading.assemble import read_cohort
-from tests.reading.samples import clinic, config, pasted, read, reasons
+from tests.reading.samples import clinic, config, noise, pasted, read, reasons
 
 PLAIN = ["größe", "mean hu", "count", "sex=Féminin", "sex=Male"]
 NOISE = np.random.default_rng(1).normal(size=24)
@@ -205,3 +205,37 @@ def test_a_spreadsheets_errors_are_gaps_in_any_language():
     errors = ["#NV", "#WERT!", "#DIV/0!", "#¡VALOR!", "#N/D", "Err:502"]
     cohort = read(clinic().assign(x=[*errors, *NOISE[6:]]))
     np.testing.assert_array_equal(cohort.features[:, -1], [np.nan] * 6 + [*NOISE[6:]])
+
+
+@pytest.mark.parametrize("tick", ["X", "1"])
+def test_a_tick_for_one_whole_class_is_the_label_recoded(tick):
+    table = noise()
+    with pytest.raises(InputError, match="'operated' is only the label recoded"):
+        read(table.assign(operated=np.where(table.diagnosis == "malignant", tick, "")))
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["2021030{}120000", "2021年3月{}日", "0{}MAR2021:00:00:00", "{} de marzo de 2021", "Mar-2{}", "2021. 03. 0{}."],
+)
+def test_dates_with_few_values_are_no_categories(form):
+    assert reasons(read(noise().assign(z=[form.format(row % 3 + 1) for row in range(24)]))) == {"z": "dates"}
+
+
+@pytest.mark.parametrize("levels", [["training set", "internal_test"], ["fold1", "fold2"]])
+def test_a_split_is_known_by_its_values(levels):
+    with pytest.raises(InputError, match=r"'z' \(like a split\)"):
+        read(noise().assign(z=levels * 12))
+
+
+@pytest.mark.parametrize("name", ["OSmonths", "DFS5"])
+def test_words_that_are_run_together_are_read_apart(name):
+    with pytest.raises(InputError, match="like an outcome"):
+        read(noise().rename(columns={"f0": name}))
+
+
+@pytest.mark.parametrize("name", ["loc_recurrence", "stat_rezidiv", "log_time_OS"])
+def test_a_clinics_column_does_not_pass_for_an_extractors(name):
+    names = {f"f{column}": f"original_glcm_F{column}" for column in range(5)}
+    with pytest.raises(InputError, match=f"1 column: '{name}'"):
+        read(noise().rename(columns=names | {"f5": name}))

@@ -93,3 +93,18 @@ def test_independent_rows_against_strong_evidence_is_a_caution():
 def test_a_group_finer_than_the_patient_is_a_caution():
     table = clinic().assign(patient=[f"P{row // 4}" for row in range(24)], visit=[row // 2 for row in range(24)])
     assert "`group: patient`" in read(table, group="visit").cautions[0]
+
+
+def test_a_patients_number_may_have_been_saved_as_a_float():
+    table = noise().assign(patient=[f"{row // 2}{'.0' * (row % 2)}" for row in range(24)])
+    assert read(table, group="patient").units.tolist() == [row // 2 for row in range(24)]
+
+
+def test_centres_that_number_their_own_patients_are_not_taken_for_repeats():
+    for seed in range(3):
+        noise(seed=seed).rename(columns={"lesion": "patient"}).to_csv(f"{seed}.csv", index=False)
+    keys = {"path": "?.csv", "id": "patient"}
+    with pytest.raises(InputError) as stop:
+        read(**keys | UNDECLARED)
+    assert pasted(stop.value) == {"independent_rows": True}
+    assert read(**keys).cautions == read(**keys, group="patient", same_patients=False).cautions == []

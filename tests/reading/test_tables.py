@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from lesionflow.errors import InputError
-from tests.reading.samples import essence, noise, pasted, read, reasons
+from lesionflow.reading.assemble import read_cases
+from tests.reading.samples import config, essence, noise, pasted, read, reasons
 
 T1, T2 = noise(), noise(seed=1).drop(columns="diagnosis")
 FEATURES = [f"f{column}" for column in range(6)]
@@ -171,3 +172,67 @@ def test_a_slicer_table_for_each_patient():
     save(labels=shuffled(T1[["lesion", "diagnosis"]]))
     cohort = read(path="tables", id=None, group="file", labels={"path": "labels.csv", "key": "lesion"})
     assert (cohort.ids[0], cohort.labels.tolist()) == ("L01/Segment_1", (T1.diagnosis == "malignant").tolist())
+
+
+@pytest.mark.parametrize("codes", [T1.lesion, np.arange(24) * 37 + 5000, np.arange(24) // 2 + 1])
+def test_a_counter_under_any_heading_is_contradicted_by_the_real_codes(codes):
+    table = T1.drop(columns="lesion").assign(Tier=codes, diagnosis=np.repeat(T1.diagnosis[:12].array, 2))
+    save(l=shuffled(table[["Tier", "diagnosis"]]).assign(Obs=range(1, 25)))
+    keys = {"id": "Obs", "features": "f*"}
+    with pytest.raises(InputError, match=r"another case's.*\{path: l.csv, key: Tier\}"):
+        read(table.drop(columns="diagnosis").assign(Obs=range(1, 25)), labels="l.csv", **keys)
+    save(l=pd.read_csv("l.csv").drop(columns="Obs"))
+    cohort = read(labels={"path": "l.csv", "key": "Tier"}, **keys)
+    assert cohort.labels.tolist() == (table.diagnosis == "malignant").tolist()
+
+
+def test_numbered_cases_are_joined_although_each_file_also_counts_its_rows():
+    table = T1.assign(lesion=range(1, 25), Obs=range(1, 25))
+    save(l=shuffled(table[["lesion", "diagnosis"]]).assign(Obs=range(1, 25)))
+    cohort = read(table.drop(columns="diagnosis"), labels="l.csv")
+    assert cohort.labels.tolist() == (T1.diagnosis == "malignant").tolist()
+
+
+def test_patients_numbers_are_not_taken_for_lesions_numbers():
+    save(l=T1[["diagnosis"]][:12].assign(lesion=range(1, 13)))
+    table = T1.drop(columns="diagnosis").assign(lesion=range(1, 25), patient=np.arange(24) // 2 + 1)
+    with pytest.raises(InputError, match="fits both the ids and the patients"):
+        read(table, group="patient", labels="l.csv")
+    cohort = read(group="patient", labels={"path": "l.csv", "key": "lesion", "join": "patient"})
+    assert cohort.labels.tolist() == (T1.diagnosis[:12].repeat(2) == "malignant").tolist()
+
+
+def test_one_row_does_not_serve_two_patients_with_one_number():
+    save(benign=T1[[*FEATURES, "lesion"]], malignant=T2, clinic=CLINIC)
+    keys = {"path": ["benign.csv", "malignant.csv"], "label": None, "label_from": "file", "clinical": ["age", "sex"]}
+    with pytest.raises(InputError, match=r"key: \[THAT_COLUMN, MRN\].*join: \[file, lesion\]"):
+        read(tables=TABLES[1:], **keys)
+    both = pd.concat([CLINIC.assign(arm="benign"), CLINIC.assign(arm="malignant", age=CLINIC.age[::-1].array)])
+    save(clinic=shuffled(both))
+    cohort = read(tables=[{"path": "clinic.csv", "key": ["arm", "MRN"], "join": ["file", "lesion"]}], **keys)
+    assert cohort.features[:, 6].tolist() == both.age.tolist()
+
+
+def test_every_column_of_a_clinical_sheet_needs_a_role():
+    save(clinic=CLINIC.assign(Rezidiv=[0, 0, 1] * 8))
+    with pytest.raises(InputError, match="1 column: 'Rezidiv'"):
+        read(T1, tables=TABLES[1:], clinical=["age", "sex"])
+
+
+def test_ids_that_lost_their_zeros_are_pointed_out():
+    save(l=T1[["diagnosis"]].assign(lesion=range(1, 25)))
+    cohort = read(T1[FEATURES].assign(lesion=[f"{row:02}" for row in range(1, 25)]), labels="l.csv")
+    assert len(cohort.ids) == 15 and "leading zeros" in cohort.notes[0]
+
+
+def test_an_appended_block_with_other_names_is_refused():
+    text = T1[:12].to_csv(index=False) + T1[12:].add_prefix("T2_").to_csv(index=False)
+    with pytest.raises(InputError, match="line 14 is a second header"):
+        read(text, classes=["benign", "malignant"])
+
+
+def test_new_cases_tables_may_come_in_another_order():
+    save(t2=T2, clinic=CLINIC)
+    study = read(T1, tables=TABLES, clinical=["age", "sex"])
+    cases = read_cases(config(tables=["clinic.csv", "t2.csv"]), study.schema())
+    assert cases.features.tolist() == study.features.tolist()

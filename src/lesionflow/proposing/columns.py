@@ -10,9 +10,10 @@ from lesionflow.errors import InputError, listing
 from lesionflow.proposing.proposal import Proposal
 from lesionflow.reading import groupings
 from lesionflow.reading.account import Account
-from lesionflow.reading.assemble import cohort_of
+from lesionflow.reading.assemble import read_cohort
 from lesionflow.reading.classes import blank_question
 from lesionflow.reading.column_names import is_label, suspicion
+from lesionflow.reading.extractors import FEATURE
 from lesionflow.reading.gathering import gather, role_columns
 from lesionflow.reading.identity import case_ids, labels_of, patient_codes
 from lesionflow.reading.records import Records
@@ -38,7 +39,7 @@ def describe_columns(proposal: Proposal) -> None:
     try:
         _ask_predictors(proposal, records, likely)
         if not proposal.questions:
-            cohort_of(records, proposal.data, (), (), None, Account())
+            read_cohort(proposal.data)
     except InputError as error:
         proposal.ask(STOP, str(error), [])
 
@@ -52,8 +53,11 @@ def code_columns(records: Records) -> dict[str, int]:
 
 def label_candidates(records: Records) -> list[str]:
     """The likeliest first: by their names, and else from the right."""
-    few = []
-    for name, place in code_columns(records).items():
+    few, columns = [], code_columns(records)
+    copies = {f"{source.join['name']}_{name}" for source in records.sources[1:] for name in columns}
+    for name, place in columns.items():
+        if name in copies:
+            continue
         levels = set(unify(cells := records.table.cells(place))) - {""} if not records.kinds[place] else set()
         if 2 <= len(levels) <= MOST_CLASSES or (len(levels) == 1 and "" in cells and is_label(name)):
             few.append(name)
@@ -67,6 +71,8 @@ def _choose_label(proposal: Proposal, records: Records) -> list[str] | None:
         return unify(labels_of(records, data))
     candidates = [name for name in label_candidates(records) if name not in listed(data.id)]
     named = list(filter(is_label, candidates))
+    if len(named) == 1 < len(candidates) and _could_be_mask_values(records, named[0]):
+        named = []
     if len(named) == 1:
         labels = unify(records.column(named[0]))
         proposal.decide("label", named[0], f"guessed from its name; it holds {listing(sorted(set(labels) - {''}))}")
@@ -89,6 +95,12 @@ def _choose_label(proposal: Proposal, records: Records) -> list[str] | None:
         proposal.ask("labels", "Which table holds the diagnoses? No column here has few enough values.")
         proposal.ask("label", "Which column of that table holds them?")
     return None
+
+
+def _could_be_mask_values(records: Records, name: str) -> bool:
+    """In a segmentation, a label is a region's number, from 1."""
+    numbers = all(cell.isdigit() and int(cell) > 0 for cell in unify(records.column(name)))
+    return numbers and "label" in name.casefold() and FEATURE in records.kinds
 
 
 def _name_patterns(names: list[str]) -> dict[str, list[str]]:
@@ -123,8 +135,7 @@ def _ask_patients(proposal: Proposal, records: Records, labels: list[str] | None
     if data.grouped or data.independent_rows or data.example:
         return []
     rows = np.flatnonzero([bool(label) for label in labels] if labels else np.ones(len(records)))
-    used = [*data.clinical, *listed(data.label)]
-    found = groupings.groupings(records, rows, labels and [labels[row] for row in rows], used)
+    found = groupings.groupings(records, rows, labels and [labels[row] for row in rows], data)
     proposal.ask("group", f"{groupings.QUESTION} The likeliest answer is first.", *groupings.answers(found))
     return [name for first in found[:1] if first.evidence for name in listed(first.settings.get("group"))]
 
@@ -132,10 +143,10 @@ def _ask_patients(proposal: Proposal, records: Records, labels: list[str] | None
 def _ask_predictors(proposal: Proposal, records: Records, likely_used: list[str]) -> None:
     data, rows = proposal.data, np.arange(len(records))
     patients = patient_codes(records, data) or rows.tolist()
+    used = [*role_columns(data), *likely_used]
+    used += [f"{table.name}_{name}" for table in data.tables if table.name for name in used]  # merged once declared
     try:
-        Roles(records, rows, patients, data, [*role_columns(data), *likely_used], ()).features(
-            case_ids(records), Account()
-        )
+        Roles(records, rows, patients, data, used, ()).features(case_ids(records), Account())
     except UndeclaredColumns as undeclared:
         proposal.ask("exclude", f"{undeclared.question()} Move those that are to `clinical`.", undeclared.lines())
     except InputError:  # such as a row of totals, which the labels may yet leave out

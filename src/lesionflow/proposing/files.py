@@ -12,7 +12,7 @@ from lesionflow.proposing.columns import MOST_CLASSES, code_columns, label_candi
 from lesionflow.proposing.proposal import Proposal
 from lesionflow.reading import stacking
 from lesionflow.reading.account import Account
-from lesionflow.reading.column_names import is_axis, is_identifier, is_label
+from lesionflow.reading.column_names import is_axis, is_identifier, is_label, is_person
 from lesionflow.reading.contents import no_measurement
 from lesionflow.reading.extractors import FEATURE, ROW_NAMES, kinds_by_name
 from lesionflow.reading.formats import open_sheets
@@ -131,7 +131,8 @@ def _choose_id(proposal: Proposal, main: Records) -> None:
     ]
     unnamed = [["column1"]] * ("column1" in columns and 0 not in row_counters(main))
     exported = [names for names in ROW_NAMES if all(name in header for name in names)]
-    for names in [*named, *worded, *exported, *unnamed]:
+    pairs = [[person, own] for (person,) in named if is_person(person) for (own,) in named if own != person]
+    for names in [*named, *worded, *exported, *unnamed, *pairs]:
         codes = kept_apart(main, combined(main, names, "data.id"))
         if len(set(codes) - {""}) == len(codes):
             proposal.decide("id", names[0] if len(names) == 1 else names, "it names each row once")

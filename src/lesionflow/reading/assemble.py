@@ -31,17 +31,7 @@ def read_cohort(
 ) -> Cohort:
     """A cohort to train on. The columns `subgroups` and `sites` are kept as text, and a site is no feature."""
     account = Account()
-    return cohort_of(gather(data, [*subgroups, *sites], account), data, subgroups, sites, crop, account)
-
-
-def cohort_of(
-    records: Records,
-    data: DataConfig,
-    subgroups: Sequence[str],
-    sites: Sequence[str],
-    crop: tuple[float, float] | None,
-    account: Account,
-) -> Cohort:
+    records = gather(data, [*subgroups, *sites], account)
     written = labels_of(records, data)
     patients = patients_of(records, data, written, sites, account)
     ids = distinct_ids(records, data)
@@ -152,9 +142,8 @@ def _check_declaration(
     """`described` columns are said by the config to be something else, such as sites. An example knows its answer."""
     if data.example and not data.grouped:
         return
-    used = [*described, *data.clinical, *filter(None, [data.label])]
     labels = None if patients else [str(assigned[row]) for row in rows]
-    found = groupings.groupings(records, rows, labels, used)
+    found = groupings.groupings(records, rows, labels, data, described)
     if not patients and not data.independent_rows:
         raise groupings.question(found)
     if caution := groupings.doubt(found, patients and [patients[row] for row in rows]):

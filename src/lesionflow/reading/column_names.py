@@ -15,7 +15,7 @@ _IDENTIFIER = re.compile(
     rf"{_PERSON_ID.pattern}|(({_PERSON}|{_CASE}) ?)+({_TAG})?|name|(.* )?(id|uid|mrn)|id .*|accession( ?({_TAG}))?"
 )
 _SURE_ID = re.compile(rf"{_PERSON_ID.pattern}|.*(id|mrn)|id .*")
-_COUNTER = re.compile(r"unnamed \d+|column1|index|idx|row|(row ?|sl? )?(no|nr|num|number)|level 0|#")
+_COUNTER = re.compile(r"unnamed( \d+)+|column1|index|idx|row|(row ?|sl? )?(no|nr|num|number)|level 0|#")
 _DIAGNOSIS = r"label|diagnosis|class|target|outcome|status|dx|ground truth|histology|pathology"
 _LABEL = re.compile(rf"(.* )?({_DIAGNOSIS})|y")
 _SUSPECTS = {
@@ -29,6 +29,8 @@ _SUSPECTS = {
     r"|\b(model|risk|radiomics?) (score|output)\b",
     "a scan setting": r"\b(slice thickness|pixel spacing|voxel (size|spacing)|kvp|convolution kernel|field strength)\b",
 }
+_RUN_TOGETHER = re.compile(r"(?<=[A-Za-z])(?=\d)|(?<=[A-Z]{2})(?=[a-z]{3})")  # DFS5, OSmonths
+_SPLIT = re.compile(r"\b(train(ing)?|test(ing)?|val(id(ation)?)?|hold ?out|dev|fold)\d*\b")
 _AXIS = re.compile(r"(wave ?(number|length)s?|raman ?shift|wn)( .*)?|cm 1")
 _NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"
 _WAVENUMBER = re.compile(rf"({_NUMBER}) ?(?:cm.?-1|cm\u207b\u00b9|1/cm|nm)?")
@@ -67,8 +69,12 @@ def is_counter(name: str) -> bool:
 
 def suspicion(name: str) -> str | None:
     """What it is named like, if that would not be known before the diagnosis or says nothing of the lesion."""
-    words = _words(name)
-    return next((kind for kind, pattern in _SUSPECTS.items() if re.search(pattern, words)), None)
+    spellings = {_words(name), _words(_RUN_TOGETHER.sub(" ", name))}
+    return next((kind for kind, like in _SUSPECTS.items() if any(re.search(like, words) for words in spellings)), None)
+
+
+def are_splits(levels: Collection[str]) -> bool:
+    return all(_SPLIT.search(_words(level)) for level in levels)
 
 
 def wavenumber_columns(header: Header, roles: Collection[int], spectra: bool | None) -> dict[int, float]:

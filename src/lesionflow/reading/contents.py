@@ -1,6 +1,7 @@
 """What a column's values show it to be."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,11 +18,17 @@ _PATH = re.compile(
     re.IGNORECASE,
 )
 _MONTH, _YEAR = r"[^\W\d]{3,9}\.?", r"(19|20)\d\d"
-_DATE = re.compile(  # three numbers, or a month's name among numbers, or a year and a month; and perhaps a time
-    rf"(\d{{1,4}}[-./]\d\d?[-./]\d{{1,4}}|\d\d?\.?[- /]?{_MONTH}[- /]?\d\d(\d\d)?"
-    rf"|({_MONTH},? )?{_MONTH} \d\d?,? (.* )?{_YEAR}"
-    rf"|{_YEAR}[-/](0\d|1[012])|(0?\d|1[012])/{_YEAR}|\d\d?:\d\d:\d\d)([ T,].*)?$"
+_SPELLINGS = (
+    r"\d{1,4}[-./\u5e74\ub144] ?\d\d?[-./\u6708\uc6d4] ?\d{1,4}[.\u65e5\uc77c]?",  # three numbers
+    rf"\d\d?\.?[- /]?{_MONTH}[- /]?\d\d(\d\d)?",  # 1-Mar-21
+    rf"\d\d?\w{{0,2}} (\w\w )?{_MONTH},? (\w\w )?{_YEAR}",  # 1st of March 2021
+    rf"({_MONTH},? )?{_MONTH} \d\d?\w{{0,2}},? (.* )?{_YEAR}",  # March 1, 2021
+    rf"{_YEAR}[-/](0\d|1[012])|(0?\d|1[012])/{_YEAR}",  # a month of a year
+    r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[- ]\d\d(\d\d)?",
+    r"\d\d?:\d\d:\d\d",
+    rf"{_YEAR}(0[1-9]|1[012])[0-3]\d(\d{{6}})?",  # as DICOM writes them
 )
+_DATE = re.compile(rf"({'|'.join(_SPELLINGS)})([ T,:].*)?$")  # and perhaps a time
 _DECORATED_NUMBER = re.compile(r"\W{0,2}\d[\d.,]*([.,]\d+\D{0,6}| ?%| [^\W\d]{1,5}|\)|-|[-+][\d.e-]+j\)?)$")
 
 
@@ -40,9 +47,10 @@ def no_measurement(table: Table, column: int, low: float, high: float) -> str | 
     """What the column is, if it can say nothing of a lesion. `low` and `high` are its extremes."""
     name, words = table.header.names[column], list(table.strays(column).values())
     if len(words) > len(table) / 2 or (words and np.isnan(low)):
-        for why, pattern in (("dates", _DATE), ("file paths", _PATH)):
-            if sum(1 for word in words if pattern.match(word)) > len(words) / 2:
-                return why
+        if are_dates(words):
+            return "dates"
+        if sum(1 for word in words if _PATH.match(word)) > len(words) / 2:
+            return "file paths"
         return _identifier(name, len(set(words)), len(table))
     if not (float(low).is_integer() and float(high).is_integer()) or low == high:
         return None
@@ -50,8 +58,8 @@ def no_measurement(table: Table, column: int, low: float, high: float) -> str | 
     values = values[np.isfinite(values)]
     if (values % 1).any():
         return None
-    if low > 19000000 and high < 21000000 and (values % 100 <= 31).all() and (values // 100 % 100 <= 12).all():
-        return "dates"  # as DICOM writes them
+    if low > 19000000 and all(_DATE.match(f"{value:.0f}") for value in values):
+        return "dates"
     steps, distinct = np.diff(values), len(np.unique(values))
     counts = (steps == 1).all() or (distinct == len(values) == np.ptp(values) + 1 and values.min() in (0, 1))
     if (counts and len(values) >= SHORTEST_COUNTER) or (is_counter(name) and _numbers_rows(name, values, distinct)):
@@ -59,6 +67,10 @@ def no_measurement(table: Table, column: int, low: float, high: float) -> str | 
     if np.isin(steps, (0, 1)).all() and distinct > 10:  # as the patients of a sorted table are numbered
         return "identifier"
     return _identifier(name, distinct, len(table))
+
+
+def are_dates(cells: Sequence[str]) -> bool:
+    return sum(1 for cell in cells if _DATE.match(cell)) > len(cells) / 2
 
 
 def is_text(table: Table, column: int, rows: Array) -> bool:

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Sequence
 
+from lesionflow.reading.column_names import suspicion
 from lesionflow.reading.spelling import is_word
 from lesionflow.reading.table import Table
 
 FEATURE = "feature"
+FEWEST_TAGGED = 5  # to be MIRP's features among another extractor's
 _CLASS = r"firstorder|shape(2d)?|glcm|glrlm|glszm|gldm|ngtdm"
 _FILTER = r"original|wavelet|log|logarithm|square|squareroot|exponential|gradient|lbp"
 _FEATURE = re.compile(
     rf"(?i:(^|[\W_])({_FILTER})([\W_].*)?[\W_]({_CLASS})[\W_])|(^|_)({_CLASS})_[A-Z\d][a-z\d]"  # PyRadiomics
-    rf"|(^|_)({_FILTER})[^_]*_[a-z]+_[A-Z]"  # with a class of features that some versions add
     r"|IBSI|(^|_)(CONVENTIONAL|DISCRETIZED|HISTO|SHAPE|GLCM|GLRLM|NGLDM|GLZLM)_[A-Z][A-Za-z]"  # LIFEx 7, and earlier
-    r"|(^|_)(morph|loc|stat|ih|ivh|cm|rlm|szm|dzm|ngt|ngl)_[a-z]"  # MIRP, with IBSI's tags
 )
+# These two also fit a clinic's columns, such as log_time_OS and loc_recurrence.
+_ADDED_CLASS = re.compile(rf"(^|_)({_FILTER})[^_]*_[a-z]+_[A-Z]")  # in some versions of PyRadiomics
+_MIRP = re.compile(r"(^|_)(morph|loc(?=_peak)|stat|ih|ivh|cm|rlm|szm|dzm|ngt|ngl)_[a-z]")  # IBSI's tags
 _BOOKKEEPING = {
     "PyRadiomics": re.compile(r"(^|[_. ])(diagnostics|general_info)_", re.IGNORECASE),
     "LIFEx": re.compile(
@@ -47,11 +50,16 @@ def kinds_of(table: Table) -> list[str]:
 
 
 def kinds_by_name(names: Sequence[str]) -> list[str]:
-    return [_kind(name) for name in names]
+    kinds = [_kind(name) for name in names]
+    tagged = [column for column, name in enumerate(names) if not kinds[column] and _MIRP.search(name)]
+    if len(tagged) >= min(FEWEST_TAGGED, kinds.count(FEATURE)):
+        for column in tagged:
+            kinds[column] = "" if suspicion(names[column]) else FEATURE
+    return kinds
 
 
 def _kind(name: str) -> str:
     for extractor, pattern in _BOOKKEEPING.items():
         if pattern.search(name):
             return f"{extractor} bookkeeping"
-    return FEATURE if _FEATURE.search(name) else ""
+    return FEATURE if _FEATURE.search(name) or (_ADDED_CLASS.search(name) and not suspicion(name)) else ""

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from lesionflow.cohort import Schema
 from lesionflow.config.data import DataConfig, listed
+from lesionflow.config.writing import as_yaml
 from lesionflow.errors import InputError, counted
 from lesionflow.reading import stacking
 from lesionflow.reading.account import Account
 from lesionflow.reading.identity import kept_apart, name_rows, patient_codes, restart
 from lesionflow.reading.joining import Further, join
-from lesionflow.reading.keys import match_rows, spans_files
+from lesionflow.reading.keys import Match, match_rows, spans_files
 from lesionflow.reading.layouts import Request, read_records
 from lesionflow.reading.new_cases import needed_columns, with_studys_key
 from lesionflow.reading.records import ORIGINS, Records
@@ -31,13 +32,8 @@ def gather(data: DataConfig, annotations: Sequence[str], account: Account, schem
         records = read_further(data, place, annotations, account, schema)
         config = with_studys_key(entry, records, schema)
         match = match_rows(main, records, config, data, further_key(data, place))
-        if spans_files(main, match) and match.join[0] not in ORIGINS and not _one_patient_a_code(data):
-            if data.same_patients is None:
-                raise stacking.question(main_files(data), data.grouped)
-            raise InputError(
-                f"{records.sources[0].file} cannot be joined, since the same ids are other patients in each file. "
-                f"Write its ids with the file's name before them, as in {kept_apart(main, match.ours)[0]!r}."
-            )
+        if spans_files(main, match) and match.join[0] not in ORIGINS:
+            _refuse_shared_rows(main, records, match, data)
         further.append(Further(config, records, match, holds_labels=place >= len(data.tables)))
     return join(main, further, [*role_columns(data), *annotations, *data.clinical], account)
 
@@ -87,6 +83,20 @@ def patients_of(
     else:
         raise stacking.question(main_files(data), grouped=True)
     return patients
+
+
+def _refuse_shared_rows(main: Records, theirs: Records, match: Match, data: DataConfig) -> None:
+    """One row may serve cases of several stacked files only if they are one patient."""
+    if data.grouped and _one_patient_a_code(data):
+        return
+    if data.same_patients is None and not _one_patient_a_code(data):
+        raise stacking.question(main_files(data), data.grouped)
+    own = {"id": listed(data.id), "group": listed(data.group)}.get(match.join[0]) or match.join
+    raise InputError(
+        f"{theirs.sources[0].file} cannot be joined, since the same ids are other patients in each file. If one of its "
+        f"columns has the files' names, give it `key: {as_yaml(['THAT_COLUMN', *match.key])}` and "
+        f"`join: {as_yaml(['file', *own])}`. Or write its ids as in {kept_apart(main, match.ours)[0]!r}."
+    )
 
 
 def _one_patient_a_code(data: DataConfig) -> bool:

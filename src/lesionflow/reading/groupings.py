@@ -11,11 +11,12 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.cohort import number_by_first_appearance
+from lesionflow.config.data import DataConfig, listed
 from lesionflow.config.writing import as_yaml
 from lesionflow.errors import InputError
 from lesionflow.reading.column_names import has_enough_codes, is_identifier, is_person, suspicion
 from lesionflow.reading.extractors import FEATURE, ROW_NAMES
-from lesionflow.reading.identity import part_of
+from lesionflow.reading.identity import kept_apart, part_of
 from lesionflow.reading.records import ORIGINS, Records
 from lesionflow.reading.spelling import fold, is_blank, is_number
 
@@ -59,11 +60,14 @@ class Grouping(NamedTuple):
         return [*first, f"{last}  # {self.size:,} patients in {len(self.patients):,} rows; {self.example}"]
 
 
-def groupings(records: Records, rows: Array, labels: Sequence[str] | None, used: Sequence[str]) -> list[Grouping]:
-    """The likeliest first. `labels` are those of `rows`, and the `used` columns are known to be something else."""
+def groupings(
+    records: Records, rows: Array, labels: Sequence[str] | None, data: DataConfig, described: Sequence[str] = ()
+) -> list[Grouping]:
+    """The likeliest first. `labels` are those of `rows`, and the `described` columns are known to be something else."""
+    used = {fold(name) for name in [*described, *data.clinical, *listed(data.label)]}
     classes = None if labels is None else number_by_first_appearance(labels)
     found: dict[bytes, Grouping] = {}
-    for grouping in _candidates(records, rows, classes, {fold(name) for name in used}):
+    for grouping in _candidates(records, rows, classes, used, data.same_patients is False):
         known = found.setdefault(grouping.patients.tobytes(), grouping)
         found[grouping.patients.tobytes()] = known._replace(evidence=max(known.evidence, grouping.evidence))
     return sorted(found.values(), key=lambda grouping: (-grouping.evidence, grouping.size))
@@ -101,17 +105,25 @@ def doubt(found: Sequence[Grouping], patients: Sequence[str] | None) -> str | No
     return None
 
 
-def _candidates(records: Records, rows: Array, classes: Array | None, used: set[str]) -> Iterator[Grouping]:
+def _candidates(
+    records: Records, rows: Array, classes: Array | None, used: set[str], apart: bool
+) -> Iterator[Grouping]:
+    """`apart`: each stacked file numbers its own patients."""
     table, places = records.table, rows.tolist()
     columns = [c for c in table.whole_columns() if records.kinds[c] != FEATURE and c not in records.conflicts]
     columns.sort(key=lambda c: (not is_identifier(table.header.names[c]), c not in table.words))
     keys = [source.join.get("join", source.join.get("key")) for source in records.sources]
     cells = {table.header.names[column]: table.cells(column) for column in columns[:MOST_COLUMNS]}
+    cells = {name: kept_apart(records, values) for name, values in cells.items()} if apart else cells
     cells |= {kind: values for kind, values in records.origins.items() if kind not in table.header}
     cells = {name: [values[row] for row in places] for name, values in cells.items() if fold(name) not in used}
     for name, values in cells.items():
         patients = _numbered(values)
         if (evidence := _of_column(name, values, patients, classes, name in keys)) is not None:
+            if classes is not None and _numbered_in_each_file(
+                patients, [records.parts[row] for row in places], classes
+            ):
+                evidence = Evidence.WEAK
             yield Grouping({"group": name}, evidence, patients, f"such as {next(filter(None, values))!r}")
     names = [records.names[row] for row in places]
     if all(names):
@@ -142,6 +154,15 @@ def _of_column(
     orderly = sizes.min() > 1 and (np.ptp(sizes) == 0 or (np.diff(patients) >= 0).all())  # as replicates are
     codes = not numbers and (name in ORIGINS or len(sizes) >= len(cells) / 4)
     return Evidence.LIKELY if named or orderly or codes else None if numbers else Evidence.WEAK
+
+
+def _numbered_in_each_file(patients: Array, parts: Sequence[str], classes: Array) -> bool:
+    """Codes that repeat only from file to file, with classes as unrelated as strangers' are."""
+    if len(set(zip(patients.tolist(), parts, strict=True))) < len(parts):
+        return False
+    first = np.unique(patients, return_index=True)[1][patients]
+    agree = (classes == classes[first])[first != np.arange(len(first))]
+    return len(agree) >= 2 * FEWEST_PATIENTS and 0.2 < agree.mean() < 0.75
 
 
 def _of_parts(settings: dict[str, str], names: Sequence[str], classes: Array | None) -> Iterator[Grouping]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from lesionflow.config.data import IdentityConfig, LabelConfig, listed
 from lesionflow.errors import InputError, listing
 from lesionflow.reading.records import Records
-from lesionflow.reading.spelling import fold, is_blank
+from lesionflow.reading.spelling import fold, is_blank, plain
 
 
 def combined(records: Records, columns: Sequence[str], key: str) -> list[str]:
@@ -62,9 +62,9 @@ def patient_codes(records: Records, config: IdentityConfig) -> list[str] | None:
         values = records.column(config.group, "data.group")
     else:
         return None
-    first: dict[str, str] = {}  # p1 and P1 are one patient. 007 and 7 are two.
+    first: dict[str, str] = {}  # p1 and P1 are one patient, as are 1 and 1.0. 007 and 7 are two.
     codes = [part_of(value, config.group_pattern) for value in values]
-    codes = ["" if is_blank(code) else first.setdefault(fold(code), code) for code in codes]
+    codes = ["" if is_blank(code) else first.setdefault(plain(fold(code)), code) for code in codes]
     return kept_apart(records, codes) if config.same_patients is False else codes
 
 

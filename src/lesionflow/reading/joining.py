@@ -19,6 +19,8 @@ from lesionflow.reading.records import Records, Source
 from lesionflow.reading.spelling import Header, is_blank, level_key, name_key
 from lesionflow.reading.table import Table, beside
 
+_CHECK_IDS = " Check which is right, and that the tables share their ids. Delete a column that only numbers the rows."
+
 
 class Further(NamedTuple):
     config: TableConfig
@@ -60,7 +62,7 @@ def join(main: Records, further: Sequence[Further], roles: Sequence[str], accoun
                     f"{earlier.header.source} and {file} give conflicting values of {name!r} for {cases}."
                 )
                 if is_role or is_person(name):
-                    raise InputError(conflicts[column] + " Check which is right, and that the tables share their ids.")
+                    raise InputError(conflicts[column] + _CHECK_IDS)
                 conflicts[column] += " If they are different measurements, give the table a `name`, such as T2."
             if column in conflicts:
                 joined.conflicts[place] = conflicts[column]
@@ -84,7 +86,9 @@ def _aligned(records: Records, match: Match, title: str, account: Account) -> tu
         if code:
             rows[code].append(row)
     unused = [written[own[0]] for code, own in rows.items() if code not in wanted]
-    account.leave_out("id", unused, f"in {title}, but not in the data", file=file)
+    unpadded = {code.lstrip("0") for code in wanted - rows.keys()} & {code.lstrip("0") for code in unused}
+    remedy = "Some differ from the data's only by leading zeros, which spreadsheets drop. Write them alike."
+    account.leave_out("id", unused, f"in {title}, but not in the data", remedy if any(unpadded) else "", file)
     repeated = [own for code, own in rows.items() if code in wanted and len(own) > 1]
     conflicts = {}
     for column, name in enumerate(table.header.names if repeated else ()):

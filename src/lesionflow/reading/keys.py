@@ -1,13 +1,14 @@
 """Which row of a further table is each case's. Rows are matched by a named key, never by position or a row counter."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lesionflow.config.data import IdentityConfig, TableConfig, listed
 from lesionflow.config.writing import as_yaml
 from lesionflow.errors import InputError, listing
-from lesionflow.reading.column_names import is_counter, is_identifier
+from lesionflow.reading.column_names import is_counter, is_identifier, is_person
+from lesionflow.reading.contents import are_dates
 from lesionflow.reading.extractors import FEATURE, ROW_NAMES
 from lesionflow.reading.identity import combined, kept_apart, patient_codes, restart
 from lesionflow.reading.records import Records
@@ -27,6 +28,17 @@ class Match(NamedTuple):
     @property
     def shared(self) -> set[str]:
         return set(self.ours) & set(self.theirs) - {""}
+
+    @property
+    def served(self) -> int:
+        """How many cases find a row."""
+        shared = self.shared
+        return sum(code in shared for code in self.ours)
+
+    @property
+    def is_serial(self) -> bool:
+        """Any two lists of small numbers overlap, so that their doing so shows nothing."""
+        return _are_serial(self.shared, max(len(self.ours), len(self.theirs)))
 
     @property
     def settings(self) -> dict[str, str | list[str]]:
@@ -54,37 +66,103 @@ def match_rows(ours: Records, theirs: Records, config: TableConfig, who: Identit
     fitting = [match for match in named if match.shared]
     if not fitting:
         raise InputError(_no_match(file, theirs, named, who, where) + _proposal(ours, theirs, config))
-    best, by_name = fitting[0], _named_join(ours, fitting[0].key, who)
-    if not by_name and any(match.key == best.key and match.ours != best.ours for match in fitting):
-        raise InputError(f"Column {listing(best.key)} of {file} fits ids and patients. Set {where}.join.")
+    best = fitting[0]
+    if not config.join and _fits_twice(ours, best, fitting, who):
+        raise InputError(
+            f"Column {listing(best.key)} of {file} fits both the ids and the patients. Set {where}.join to `id`, or "
+            "to the column that names the patient."
+        )
+    if best.is_serial and (other := _contradiction(ours, theirs, best)):
+        raise InputError(
+            f"{where}: joined by {listing(best.key)}, cases would get rows of {file} whose {listing(other.key)} is "
+            "another case's. Perhaps each file numbers its own rows. If the cases' real names are in "
+            f"{listing(other.key)}, delete {listing(best.key)} from {file} and write it as {_entry(config, other)}"
+        )
     return best
 
 
 def propose_match(ours: Records, theirs: Records) -> Match | None:
-    """The pair of columns that share the most codes, for a person to confirm. Equal names come first."""
-    found = []
-    own = _code_columns(ours)
-    for key, cells in _code_columns(theirs).items():
-        for join, codes in own.items():
-            match = _match(list(key), list(join) or ["id"], codes, cells, ours.named_by_layout)
-            shared, same = len(match.shared), list(map(name_key, key)) == list(map(name_key, join))
-            fits = shared >= max(min(len(set(match.ours)), len(set(match.theirs))) / 2, min(FEWEST_CODES, len(ours)))
-            numbers = all(code.isdigit() for code in match.shared)
-            names = all(map(is_identifier, [*key, *join])) or len(set(cells)) == len(cells)
-            if fits and (not numbers or (names and (same or any(map(is_identifier, [*key, *join]))))):
-                found.append(((same or not numbers, shared, same), match))
-    return max(found, key=lambda entry: entry[0])[1] if found else None
+    """The pair of columns that joins the most cases, for a person to confirm. None if two do so equally well."""
+
+    def merit(match: Match) -> tuple[bool, bool, int, bool, bool]:
+        persons = any(map(is_person, match.key)) and any(map(is_person, match.join))
+        telling = _same_names(match) or not match.is_serial
+        return telling, persons, len(match.shared) * match.served, not match.is_serial, _same_names(match)
+
+    found = sorted(filter(_could_name_cases, _overlaps(ours, theirs)), key=merit, reverse=True)
+    rivals = [match for match in found[1:] if match.is_serial and merit(match) == merit(found[0])]
+    if not found or any((match.ours, match.theirs) != (found[0].ours, found[0].theirs) for match in rivals):
+        return None
+    return found[0]
 
 
 def row_counters(records: Records) -> set[int]:
     """Columns called `index`, `No` or nothing, with small whole numbers. They may have been sorted or filtered."""
     table = records.table
     named = {column: table.cells(column) for column, name in enumerate(table.header.names) if is_counter(name)}
-    return {
-        column
-        for column, cells in named.items()
-        if all(re.fullmatch(r"0|[1-9]\d*", cell) and int(cell) <= 10 * len(cells) for cell in map(plain, cells) if cell)
-    }
+    return {column for column, cells in named.items() if _are_serial(map(plain, filter(None, cells)), len(cells))}
+
+
+def _are_serial(codes: Iterable[str], rows: int) -> bool:
+    return all(re.fullmatch(r"0|[1-9]\d{0,8}", code) and int(code) <= 10 * rows for code in codes)
+
+
+def _overlaps(ours: Records, theirs: Records) -> Iterator[Match]:
+    """Each pair of columns that share most of their codes."""
+    own = _code_columns(ours)
+    for key, cells in _code_columns(theirs).items():
+        for join, codes in own.items():
+            match = _match(list(key), list(join) or ["id"], codes, cells, ours.named_by_layout)
+            fewer = min(len(set(match.ours)), len(set(match.theirs)))
+            if len(match.shared) >= max(fewer / 2, min(FEWEST_CODES, len(ours))):
+                yield match
+
+
+def _same_names(match: Match) -> bool:
+    return list(map(name_key, match.key)) == list(map(name_key, match.join))
+
+
+def _could_name_cases(match: Match) -> bool:
+    """Numbers may be measurements, or count the rows under any heading, so their names have to speak for them."""
+    if not all(code.isdigit() for code in match.shared):
+        return True
+    named = [is_identifier(name) for name in [*match.key, *match.join]]
+    if all(named) or len(set(match.theirs)) < len(match.theirs):
+        return all(named)
+    return any(named) or not match.is_serial or (_same_names(match) and not _count_up(match.theirs))
+
+
+def _count_up(codes: list[str]) -> bool:
+    return any(codes == [str(start + row) for row in range(len(codes))] for start in (0, 1))
+
+
+def _fits_twice(ours: Records, best: Match, fitting: Sequence[Match], who: IdentityConfig) -> bool:
+    """A key's name settles what it holds, unless it has small numbers that suit the patients better."""
+    rivals = [match for match in fitting if match.key == best.key and match.ours != best.ours]
+    if rivals and not _named_join(ours, best.key, who):
+        return True
+    if not best.is_serial or best.served == len(ours):
+        return False
+    persons = [ours.table.cells(column) for column, name in enumerate(ours.table.header.names) if is_person(name)]
+    rivals = [_match([], [], codes, best.theirs, False) for codes in [*persons, patient_codes(ours, who) or []]]
+    return any(match.served > best.served and len(match.shared) >= len(best.shared) for match in rivals)
+
+
+def _contradiction(ours: Records, theirs: Records, match: Match) -> Match | None:
+    """Other columns with the same codes in both tables, by which some case has another row."""
+    keys = match.shared
+    for other in _overlaps(ours, theirs):
+        shared = other.shared
+        names_cases = len(set(other.theirs)) == len(theirs) or (
+            _same_names(other) and len(shared) >= max(2 * FEWEST_CODES, len(theirs) / 8)
+        )
+        rearranged = _same_names(other) and sorted(other.ours) == sorted(other.theirs) and not _count_up(other.theirs)
+        if names_cases and (rearranged or not other.is_serial) and not are_dates(list(shared)):
+            given = set(zip(match.theirs, other.theirs, strict=True))
+            pairs = zip(match.ours, other.ours, strict=True)
+            if any(key in keys and code in shared and (key, code) not in given for key, code in pairs):
+                return other
+    return None
 
 
 def _default_keys(ours: Records, theirs: Records, config: TableConfig, who: IdentityConfig) -> list[list[str]]:
@@ -182,12 +260,17 @@ def _no_match(file: str, theirs: Records, tried: list[Match], who: IdentityConfi
     what = f"column {listing(tried[0].key)} of {file} has" if tried[0].key else f"{file} has"
     return (
         f"{where}: no case is in this table. Its {what} {listing(tried[0].theirs, 3)}, and the data has "
-        f"{listing(tried[0].ours, 3)}. They are compared as text, so 007 is not 7. `key` chooses another column."
+        f"{listing(tried[0].ours, 3)}. They are compared as text, so 007 is not 7. `key` chooses another column. "
+        "A table of further cases, such as another centre's, belongs under data.path."
     )
 
 
 def _proposal(ours: Records, theirs: Records, config: TableConfig) -> str:
     if (match := propose_match(ours, theirs)) is None:
         return ""
-    entry = {"path": config.path} | ({"name": config.name} if config.name else {}) | match.settings
-    return f" These columns share {len(match.shared)} codes; if they name the same cases, write it as {as_yaml(entry)}"
+    shared = f" These columns share {len(match.shared)} codes"
+    return f"{shared}; if they name the same cases, write it as {_entry(config, match)}"
+
+
+def _entry(config: TableConfig, match: Match) -> str:
+    return as_yaml({"path": config.path} | ({"name": config.name} if config.name else {}) | match.settings)

@@ -28,7 +28,7 @@ def refuse_recoded_labels(values: Array, features: Sequence[Feature], codings: S
             indicators[feature.column_name].append(place)
     for name, places in indicators.items():
         known = ~np.isnan(values[:, places[0]])
-        levels = values[:, places][known].argmax(axis=1)
+        levels = values[:, places][known] @ np.arange(1, len(places) + 1)  # 0 where a ticked column is blank
         enough = known.sum() >= max(len(values) / 2, FEWEST_ROWS_A_LEVEL * len(places))
         if enough and any(_recodes(levels, labels[known]) for labels in codings):
             names.add(name)

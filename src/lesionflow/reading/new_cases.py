@@ -30,12 +30,14 @@ def with_studys_names(data: DataConfig, schema: Schema) -> DataConfig:
     """
     studys = [table["name"] for table in schema.tables]
     free = [name for name in studys if name and name not in [table.name for table in data.tables]]
+    in_files = [
+        [name for name in free if re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", file, re.IGNORECASE)]
+        for file in (PurePath(table.where).name for table in data.tables)
+    ]
+    by_place = len(set(studys) - {None}) == 1 and not any(in_files)
     tables = []
-    for place, table in enumerate(data.tables):
-        file = PurePath(table.where).name
-        told = [name for name in free if re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", file, re.IGNORECASE)]
-        by_place = studys[place : place + 1] if len(set(studys) - {None}) == 1 else []
-        names = told or [name for name in by_place if name in free]
+    for place, (table, told) in enumerate(zip(data.tables, in_files, strict=True)):
+        names = [name for name in studys[place : place + 1] if name in free] if by_place else told
         tables.append(table.model_copy(update={"name": names[0]}) if len(names) == 1 and not table.name else table)
     return data.model_copy(update={"tables": tables})
 

@@ -12,18 +12,17 @@ from lesionflow.config.writing import as_yaml
 from lesionflow.errors import InputError, counted, listing, suggestion
 from lesionflow.features.scaling import varies
 from lesionflow.reading.account import Account
-from lesionflow.reading.column_names import suspicion
+from lesionflow.reading.column_names import are_splits, suspicion
 from lesionflow.reading.contents import extremes, is_text, no_measurement
 from lesionflow.reading.encoding import Feature, levels_of, refuse_words
 from lesionflow.reading.extractors import FEATURE
-from lesionflow.reading.records import Records
-from lesionflow.reading.spelling import is_blank, level_key, name_key
+from lesionflow.reading.records import Records, Source
+from lesionflow.reading.spelling import is_blank, name_key
 from lesionflow.recipe import matches
 
 MOST_LEVELS = 50
 NOT_CHOSEN = "not chosen by data.features or data.exclude"
 FREE_TEXT = "text with too many values to be a category"
-_SPLIT_NAMES = {"train", "training", "test", "testing", "val", "valid", "validation", "holdout", "dev"}
 
 
 class UndeclaredColumns(InputError):
@@ -68,10 +67,11 @@ class Roles:
         self._low, self._high = extremes(table.numbers, self.rows)
         self._varying = varies(np.array([self._low, self._high]))
         used, subgroups = ({name_key(name) for name in names} for names in (self.used, self.subgroups))
-        only_extracted = config.features is None and (bool(self.records.spectra) or self._mostly_extracted(used))
+        only_extracted = bool(self.records.spectra) or self._mostly_extracted(used)
         features: list[Feature] = []
         left_out, undeclared = defaultdict(list), {}
         for source in self.records.sources:
+            each_needs_role = only_extracted or self._is_clinical_sheet(source)
             for column in source.columns:
                 name = table.header.names[column]
                 clinical = matches(name, config.clinical)
@@ -79,17 +79,15 @@ class Roles:
                     continue
                 why, levels = self._content(column, name, clinical)
                 declared = clinical or matches(name, [*config.keep, *config.categorical])
-                if why is None and not declared and self.records.kinds[column] != FEATURE:
-                    like = suspicion(name) or (
-                        "a split" if levels and {*map(level_key, levels)} <= _SPLIT_NAMES else None
-                    )
-                    if config.features is None and (only_extracted or like) and name_key(name) not in subgroups:
-                        undeclared[name] = like
-                        continue
-                    if config.features is None and (only_extracted or like):
+                in_doubt = why is None and not declared and self.records.kinds[column] != FEATURE
+                if in_doubt and config.features is None:
+                    like = suspicion(name) or ("a split" if levels and are_splits(levels) else None)
+                    if like or each_needs_role:
                         why = "a subgroup, and not in data.clinical"
-                    elif self.records.spectra:
-                        why = "not a wavenumber, and not in data.clinical"
+                        if name_key(name) not in subgroups:
+                            undeclared[name] = like
+                elif in_doubt and self.records.spectra:
+                    why = "not a wavenumber, and not in data.clinical"
                 if why is None:
                     self.records.place(name)  # refuses a name that two columns share
                     if levels is None:
@@ -116,6 +114,12 @@ class Roles:
         ]
         return any(count[FEATURE] >= max(count[""], 1) for count in counts)
 
+    def _is_clinical_sheet(self, source: Source) -> bool:
+        """A further table that the config takes clinical predictors from. Its outcomes may have any name."""
+        if source is self.records.sources[0] or source.join["name"]:
+            return False
+        return any(matches(self.records.table.header.names[column], self.config.clinical) for column in source.columns)
+
     def _content(self, column: int, name: str, clinical: bool) -> tuple[str | None, list[str] | None]:
         """Why the column is no predictor, if it is none, and its levels, if it is a category."""
         table, config, kind = self.records.table, self.config, self.records.kinds[column]
@@ -127,7 +131,7 @@ class Roles:
         if looked_at and (why := kind or no_measurement(table, column, self._low[column], self._high[column])):
             return why, None
         if not categorical and not is_text(table, column, self.rows):
-            if self._varying[column] or any(row in table.strays(column) for row in self._rows_if_worded(column)):
+            if self._varying[column] or (column in table.words and table.strays(column).keys() & set(self.rows)):
                 return None, None
             if np.isnan(self._low[column]):
                 return "empty", None
@@ -149,9 +153,6 @@ class Roles:
     def _added(self, name: str) -> bool:
         """Of spectra, `features` chooses among the wavenumbers."""
         return bool(self.records.spectra) and matches(name, self.config.keep)
-
-    def _rows_if_worded(self, column: int) -> list[int]:
-        return self.rows.tolist() if column in self.records.table.words else []
 
 
 def check_patterns(names: Sequence[str], config: PredictorConfig, used: Collection[str], account: Account) -> None:

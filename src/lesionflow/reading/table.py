@@ -115,7 +115,8 @@ def stack(tables: Sequence[Table]) -> Table:
         if odd:
             raise InputError(
                 f"{first.source} and {header.source} do not have the same columns: {listing(odd)}. "
-                "If they are about the same cases, name one under data.path and the others under data.tables."
+                "If they are about the same cases, name one under data.path and the others under data.tables. "
+                "If each has its own cases, add or delete those columns so that the files agree."
             )
         same = header.names == first.names
         places.append(list(range(len(first.names))) if same else [header.find(name) for name in first.names])
@@ -151,16 +152,21 @@ class _Thousands:
 def _without_further_headers(table: Table, sheet: Sheet) -> Table:
     """Exports that were appended to each other repeat the header. That is harmless if it is the same one."""
     names = [name_key(name) for name in table.header.names]
-    known, written, found = set(names), set(table.header.names), defaultdict[int, int](int)
+    known, written, repeats = set(names), set(table.header.names), []
+    named, among_numbers = set[int](), defaultdict[int, set[str]](set)
+    numeric = sum(len(table.words.get(column, ())) < len(table) / 2 for column in range(len(names)))
     for words in table.words.values():
         for row, word in words.items():
-            found[row] += word in written or (word.isascii() and word.lower() in known)
-    repeats = []
-    for row in sorted(row for row, count in found.items() if count):
+            if word in written or (word.isascii() and word.lower() in known):
+                named.add(row)
+            if len(words) < len(table) / 2 and 0 < row < len(table) - 1:  # above and below are units and remarks
+                among_numbers[row].add(word)
+    renamed = {row for row, words in among_numbers.items() if len(words) >= max(numeric - 1, 3)}
+    for row in sorted(named | renamed):
         numbers = map(cell_text, table.numbers[row].tolist())
         cells = [name_key(table.words.get(c, {}).get(row, "" if n == "nan" else n)) for c, n in enumerate(numbers)]
         kinds = Counter("name" if cell in known else "number" if is_number(cell) else cell and "word" for cell in cells)
-        if kinds["name"] < 2 or kinds["number"] or kinds[""] >= len(cells) / 2:
+        if (kinds["name"] < 2 and row not in renamed) or kinds["number"] or kinds[""] >= len(cells) / 2:
             continue
         if any(cell and cell != name for cell, name in zip(cells, names, strict=True)):
             raise InputError(
