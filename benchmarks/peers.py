@@ -32,23 +32,23 @@ def careful_loop(search: Search, train: Array, labels: Array, test: Array) -> Ar
         for column in components.T[added:k]:
             distances += (column[:, None] - column[:n]) ** 2
         added = k
-        for gamma in search.gamma:
+        for gamma in search.grid["gamma"]:
             kernel = np.exp(-gamma * distances)
-            for C in search.C:
+            for C in search.grid["C"]:
                 fit = _libsvm.fit(kernel[:n], labels.astype(float), kernel="precomputed", C=C)
                 if labels.max() == 1:
                     found.append(kernel[n:, fit[0]] @ fit[3][0] + fit[4][0])
                 else:
                     found.append(_libsvm.decision_function(kernel[n:], *fit[:7], kernel="precomputed"))
-    return np.reshape(found, (len(search.points), len(search.C), len(test), math.comb(labels.max() + 1, 2)))
+    return np.reshape(found, (len(search.points), len(search.grid["C"]), len(test), math.comb(labels.max() + 1, 2)))
 
 
 def grid_search(search: Search, train: Array, labels: Array, test: Array, test_labels: Array) -> None:
     rows = np.vstack([train, test])
     grid = {
         "pca__n_components": [min(k, *train.shape) for k in search.k],
-        "svc__C": search.C,
-        "svc__gamma": search.gamma,
+        "svc__C": search.grid["C"],
+        "svc__gamma": search.grid["gamma"],
     }
     fold = [(np.arange(len(train)), np.arange(len(train), len(rows)))]
     pipeline = make_pipeline(*_preparation(rows), PCA(), SVC())

@@ -27,6 +27,7 @@ from lesionflow.features.scaling import varies
 from lesionflow.jobs.compiling import compile_everything
 from lesionflow.jobs.launch import ENVIRONMENT
 from lesionflow.reading.assemble import read_cohort
+from lesionflow.recipe import Search
 from lesionflow.search.grid import score_points
 from lesionflow.splitting.design import Design, draw_splits
 
@@ -59,18 +60,26 @@ SHAPES = {
 }
 
 
+def with_gammas(search: Search, gammas: tuple[float, ...]) -> Search:
+    return replace(search, axes=(("C", search.rungs), ("gamma", gammas)))
+
+
 def compare(name: str) -> str:
     cohort, method = SHAPES[name](), MethodConfig(preset="pca_svm").resolve()
     (whole,) = bind("", method, cohort.feature_names, varies(cohort.features)).searches
-    search = replace(whole, k=whole.k[2::8], gamma=whole.gamma[1::3]) if len(cohort.ids) > 1000 else whole
+    search = (
+        with_gammas(replace(whole, k=whole.k[2::8]), whole.grid["gamma"][1::3]) if len(cohort.ids) > 1000 else whole
+    )
     folds = Folds(cohort, list(draw_splits(Design(repeats=1), cohort))[1], fresh_projector(cohort))
     scale = whole.size / search.size
     for number in 2, 1, 0:  # the first two load code and touch memory, which a study does once in 1,000 folds
         fold, ranking = timed(partial(folds.get, whole.view, number, whole.k[-1]))
-        found, solving = timed(partial(score_points, search, fold, search.points[: 1 if number else None], search.C))
+        found, solving = timed(
+            partial(score_points, search, fold, search.points[: 1 if number else None], search.rungs)
+        )
     train, test = folds.split.inner[0]
     data = cohort.features[train], cohort.labels[train], cohort.features[test]
-    preparing = min(timed(partial(peers.careful_loop, replace(search, gamma=()), *data))[1] for _ in range(2))
+    preparing = min(timed(partial(peers.careful_loop, with_gammas(search, ()), *data))[1] for _ in range(2))
     expected, careful = timed(partial(peers.careful_loop, search, *data))
     ours, theirs = ranking + solving * scale, preparing + (careful - preparing) * scale
     differ, clear = clear_calls(classifier_of(search).call(found.scores), expected)

@@ -94,7 +94,7 @@ def compare(config_file: Path, options: argparse.Namespace) -> None:
         train, test = folds.split.inner[number]
         data = search, cohort.features[train], cohort.labels[train], cohort.features[test]
         fold, ranking = timed(partial(folds.get, search.view, number, search.k[-1]))
-        found, solving = timed(partial(score_points, search, fold, search.points, search.C))
+        found, solving = timed(partial(score_points, search, fold, search.points, search.rungs))
         expected, careful = timed(partial(peers.careful_loop, *data))
         seconds["search alone"].append(ranking + solving)
         seconds["careful loop"].append(careful)

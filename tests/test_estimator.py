@@ -1,8 +1,15 @@
+import re
+import threading
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from lesionflow.classifiers.logistic import Logistic
+from lesionflow.config.classifier_keys import classifier_keys
 from lesionflow.config.presets import PRESETS
 from lesionflow.errors import InputError
 from lesionflow.estimator import TunedClassifier
@@ -79,3 +86,36 @@ def test_best_params_has_the_k_that_was_used():
     tuned = TunedClassifier("pca_svm", k=30, C=2, gamma=0.01).fit(cohort.features, cohort.labels)
     assert tuned.best_params_ == {"k": 13, "C": 2, "gamma": 0.01}
     assert tuned.cells_ == [{"classifier": "svm", "ranking": "pca"} | tuned.best_params_]
+
+
+@pytest.mark.parametrize(("n_jobs", "backend"), [(2, None), (-1, None), (3, "threading"), (2, "loky")])
+def test_any_number_of_jobs_gives_the_same_bits(n_jobs, backend):
+    cohort = simulated_cohort(classes=3)
+    alone = TunedClassifier(inner_folds=4).fit(cohort.features, cohort.labels)
+    with parallel_config(backend) if backend else nullcontext():
+        together = TunedClassifier(inner_folds=4, n_jobs=n_jobs).fit(cohort.features, cohort.labels)
+    assert (together.cells_, together.best_score_) == (alone.cells_, alone.best_score_)
+    assert np.array_equal(together.decision_function(cohort.features), alone.decision_function(cohort.features))
+
+
+def test_folds_run_at_the_same_time(monkeypatch):
+    meeting, score_grid, met = threading.Barrier(2, timeout=30), Logistic.score_grid, []
+
+    def waiting(*given):
+        met.append(meeting.wait())
+        return score_grid(*given)
+
+    monkeypatch.setattr(Logistic, "score_grid", waiting)
+    cohort = simulated_cohort()
+    TunedClassifier("logistic", inner_folds=2, n_jobs=2).fit(cohort.features, cohort.labels)
+    assert len(met) == 4  # two folds, in the search and in the refit
+
+
+def test_an_unknown_parameter_is_named():
+    with pytest.raises(TypeError, match="Did you mean 'gamma'"):
+        TunedClassifier(gama=1)
+
+
+def test_each_parameter_is_documented():
+    documented = re.findall(r"^\s*(\w+) : ", TunedClassifier.__doc__.partition("Attributes")[0], re.MULTILINE)
+    assert set(documented) == TunedClassifier().get_params().keys() - set(classifier_keys())

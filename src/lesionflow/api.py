@@ -15,7 +15,13 @@ from lesionflow.model import file, predicting
 
 
 class LoadedModel:
-    """A study's final model. `saved` has all that its file holds."""
+    """A study's final model, as `load_model` gives it.
+
+    Parameters
+    ----------
+    saved : Model
+        All that its file holds. It is kept as the attribute `saved`.
+    """
 
     def __init__(self, saved: file.Model) -> None:
         self.saved = saved
@@ -25,7 +31,7 @@ class LoadedModel:
 
         Parameters
         ----------
-        data
+        data : path, list of paths, DataFrame or array-like
             A file, a folder or a list of files; a DataFrame with a row a case; or an array with a row a case and a
             column for each of `saved.schema.feature_names`, in that order.
         **keys
@@ -33,7 +39,8 @@ class LoadedModel:
 
         Returns
         -------
-        The table that `lesionflow predict` writes, with its remarks in `attrs["notes"]`.
+        predictions : DataFrame
+            The table that `lesionflow predict` writes, with its remarks in `attrs["notes"]`.
         """
         paths = listed(data)
         if not paths or not all(isinstance(path, str | Path) for path in paths):
@@ -66,4 +73,20 @@ class LoadedModel:
 
 
 def load_model(path: Path | str) -> LoadedModel:
+    """Open a final model. No code in the file is run, and nothing that it names is imported.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file from results/<study>/models/.
+
+    Returns
+    -------
+    model : LoadedModel
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, unsafe to open or from a newer lesionflow.
+    """
     return LoadedModel(file.load_model(path))

@@ -4,7 +4,6 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from lesionflow.classifiers.logistic import Logistic
-from lesionflow.recipe import Cell
 from tests.studies import simulated_cohort
 
 
@@ -15,16 +14,16 @@ def test_probabilities_equal_scikit_learns(rows, columns, classes, class_weight)
     cohort = simulated_cohort(rows + 30, columns, classes=classes)
     train, labels, test = cohort.features[:rows], cohort.labels[:rows], cohort.features[rows:]
     Cs, logistic = [1e-4, 0.1, 200], Logistic(class_weight)
-    ladder = logistic.score_grid(train, labels, test, [(columns, 0, 0)], Cs)
+    ladder = logistic.score_grid(train, labels, test, [(columns,)], Cs)
     assert not ladder.capped.any()
     for C, scores in zip(Cs, ladder.scores[0], strict=True):
         weights = None if class_weight == "none" else class_weight
         peer = LogisticRegression(C=C, class_weight=weights, solver="newton-cg", tol=1e-10).fit(train, labels)
         np.testing.assert_allclose(expit(scores), peer.predict_proba(test)[:, -scores.shape[1] :], atol=1e-5)
-        alone = logistic.score(logistic.fit(train, labels, Cell(columns, C, 0, 0)).arrays, test)
+        alone = logistic.score(logistic.fit(train, labels, {"C": C}).state, test)
         np.testing.assert_allclose(alone, scores, atol=1e-5)
 
 
 def test_no_columns_leave_the_prior():
-    fitted = Logistic().fit(np.empty((4, 0)), np.array([0, 0, 0, 1]), Cell(0, 1, 0, 0))
-    assert expit(Logistic().score(fitted.arrays, np.empty((1, 0)))) == pytest.approx(0.25)
+    fitted = Logistic().fit(np.empty((4, 0)), np.array([0, 0, 0, 1]), {"C": 1})
+    assert expit(Logistic().score(fitted.state, np.empty((1, 0)))) == pytest.approx(0.25)

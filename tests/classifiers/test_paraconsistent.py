@@ -6,11 +6,10 @@ from numba import njit
 
 from lesionflow.classifiers.paraconsistent import Paraconsistent, evidence, extract, node
 from lesionflow.native.simd import largest, spread
-from lesionflow.recipe import Cell
 
 TRAIN = np.array([(1, 8, 4, 2), (2, 9, 5, 3), (4, 12, 7, 7), (5, 2, 5, 6), (8, 3, 8, 9), (9, 6, 9, 10)], float)
 LABELS = np.array([0, 0, 0, 1, 1, 1])
-NO_SETTING = Cell(4, 0, 0, 0)
+NO_SETTING = {}
 degrees = st.lists(st.integers(0, 64).map(lambda i: i / 64), min_size=1, max_size=12)
 
 
@@ -57,7 +56,7 @@ def test_columns_do_not_affect_each_other():
 
 
 def test_worked_patterns_and_evidence():
-    fitted = Paraconsistent().fit(TRAIN, LABELS, NO_SETTING).arrays
+    fitted = Paraconsistent().fit(TRAIN, LABELS, NO_SETTING).state
     expected = [(0.207289, 0.708452, 0.331662, 0.324760), (0.734835, 0.212132, 0.619211, 0.734835)]
     np.testing.assert_allclose(fitted["patterns"], expected, atol=1e-6)
     assert evidence(fitted, np.array([(3, 10, 8, 4), (100,) * 4])).tolist() == [[0.75, 0.25], [0.25, 0.75]]
@@ -65,10 +64,10 @@ def test_worked_patterns_and_evidence():
 
 def test_a_flat_column_is_skipped_and_a_tied_vote_is_shared():
     train = np.array([(7, 0, 0), (7, 1, 0), (7, 0, 1), (7, 1, 1)], float)
-    fitted = Paraconsistent().fit(train, np.array([0, 0, 1, 1]), NO_SETTING).arrays
+    fitted = Paraconsistent().fit(train, np.array([0, 0, 1, 1]), NO_SETTING).state
     assert evidence(fitted, np.array([(0, 0.3, 0.9)])).tolist() == [[0.25, 0.75]]
 
 
 def test_per_class_bounds_scale_each_class_by_its_own_range():
-    patterns = Paraconsistent("per_class").fit(TRAIN, LABELS, NO_SETTING).arrays["patterns"]
+    patterns = Paraconsistent("per_class").fit(TRAIN, LABELS, NO_SETTING).state["patterns"]
     assert patterns[0, 0] == pytest.approx(extract_one([0, 1 / 3, 1]))

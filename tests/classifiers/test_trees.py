@@ -4,13 +4,12 @@ from scipy.special import expit
 from sklearn.ensemble import ExtraTreesClassifier
 
 from lesionflow.classifiers.trees import ExtraTrees
-from lesionflow.recipe import Cell
 from tests.studies import simulated_cohort
 
 
 def scores_of(train, labels, test):
     trees = ExtraTrees("balanced")
-    return trees.score(trees.fit(train, labels, Cell(train.shape[1], 0, 0, 0)).arrays, test)
+    return trees.score(trees.fit(train, labels, {}).state, test)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -20,8 +20,8 @@ def test_the_papers_grid_is_the_default(load):
     config = load(DATA + "methods: [pca_svm]")
     (search,) = config.methods[0].resolve().searches
     assert search.k == tuple(range(1, 31))
-    assert list(search.C) == [2.0**power for power in range(-5, 11)]
-    assert list(search.gamma) == [2.0**power for power in range(-8, 5)]
+    assert list(search.grid["C"]) == [2.0**power for power in range(-5, 11)]
+    assert list(search.grid["gamma"]) == [2.0**power for power in range(-8, 5)]
     assert (config.study, config.design().repeats, config.design().test_fraction) == ("mine", 100, 0.3)
 
 

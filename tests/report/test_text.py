@@ -3,13 +3,16 @@
 import pandas as pd
 import pytest
 
+from lesionflow.classifiers.svm import GAMMA, Svm
 from lesionflow.config.axes import expand
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.presets import PRESETS
 from lesionflow.csv_writer import csv_bytes
-from lesionflow.report.formatting import GAMMA, MINUS, Numbers, axis_values, p_value
+from lesionflow.report.formatting import MINUS, K, Numbers, axis_values, p_value
 from lesionflow.report.results import read_table
 from lesionflow.report.text.recipes import describe_method
+
+AXES = {axis.name: axis for axis in (K, *Svm.AXES)}
 
 
 def described(classes=2, **keys):
@@ -41,18 +44,18 @@ def test_numbers():
     ],
 )
 def test_an_axis_in_words(setting, written, words):
-    assert axis_values(setting, expand(written)) == words
+    assert axis_values(AXES[setting], expand(written)) == words
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_is_described_with_all_its_grids(preset):
     method, words = MethodConfig.model_validate(preset).resolve(), described(preset=preset)
-    assert ("Nothing was tuned" in words) == (not method.contested)
+    assert ("Nothing was tuned" in words) == (not method.tuned)
     assert ("averaged" in words) == (method.best > 1)
     assert "_" not in words  # no key of the config is left untranslated
     for search in method.searches:
-        for axis in ["C", "gamma"] + ["k"] * (search.view.ranking != "none"):
-            assert not any(getattr(search, axis)) or axis_values(axis, getattr(search, axis)) in words
+        for axis in [*dict(search.axes)] + ["k"] * (search.view.ranking != "none"):
+            assert axis_values(AXES[axis], search.grid[axis]) in words
 
 
 @pytest.mark.parametrize(

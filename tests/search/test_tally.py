@@ -31,8 +31,8 @@ def test_equal_means_are_equal_whatever_the_order_of_their_folds():
 
 
 def test_ties_go_to_the_smaller_k_then_c_then_gamma():
-    search = Search(View("pca"), "svm", k=(1, 2, 3), C=(1, 2), gamma=(5, 6))
+    search = Search(View("pca"), "svm", k=(1, 2, 3), axes=(("C", (1, 2)), ("gamma", (5, 6))), ladder="C")
     means = np.zeros((3, 3, 2, 2))  # metric, k, gamma, C
     means[0, 2], means[0, 1, 1, 0], means[0, 1, 0, 1] = 1, 1, 1
     searched = Searched(means.reshape(3, 6, 2), np.zeros((6, 2)), np.repeat(search.k, 2))
-    assert select(Method((search,)), {0: searched})[0].cell == Cell(k=2, C=1, gamma=6, coef0=0)
+    assert select(Method((search,)), {0: searched})[0].cell == Cell(k=2, values=(1, 6))

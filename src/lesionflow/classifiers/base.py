@@ -3,48 +3,93 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from lesionflow.arrays import Array, Arrays
-from lesionflow.recipe import Cell, Point
+from lesionflow.recipe import Point, Setting
+
+SMOOTHING = 0.01
+State = dict[str, Any]
+ClassWeight = Literal["none", "balanced"]
+
+
+class Axis(NamedTuple):
+    """A hyperparameter that is tuned. Its name is its config key and its column in the result tables."""
+
+    name: str
+    default: str = ""  # its values, in the config's compact form
+    kind: Literal["positive", "count", "fraction", "real"] = "real"  # the values that the config accepts
+    help: str = ""  # for the config's schema
+    symbol: str = ""  # in the report, if not the name
+    title: str = ""  # along a figure's axis, if not the symbol
+    remark: str = ""  # follows its values in the Methods text
+
+    @property
+    def shown(self) -> str:
+        return self.symbol or self.name
 
 
 class Fitted(NamedTuple):
-    arrays: Arrays  # all that scoring needs; saved in the model file
+    state: State  # all that scoring needs: arrays of numbers, unless the classifier overrides `to_arrays`
     capped: bool = False  # whether the fit stopped at its iteration cap
 
 
 class GridScores(NamedTuple):
-    scores: Array  # (points, Cs, rows, outputs)
-    capped: Array  # (points, Cs)
+    scores: Array  # (points, rungs, rows, outputs)
+    capped: Array  # (points, rungs)
 
 
 @dataclass(frozen=True)
 class Classifier(ABC):
-    """A subclass's fields are its options, and a method's config keys of the same name set them.
+    """A subclass's fields are its options. The config key of the same name sets one, and is checked against its type.
 
     Labels are 0, 1, ... with every class present. With two classes there is one output, higher for class 1;
-    with more there is one a class. In a cell or point, k is the number of leading columns to use.
+    with more there is one a class. In a point, k is the number of leading columns to use.
     """
 
-    default_grid: ClassVar[dict[str, str]] = {}  # its axes among C, gamma and coef0, in the config's compact form
-
-    @property
-    def axes(self) -> tuple[str, ...]:
-        return tuple(self.default_grid)
+    AXES: ClassVar[tuple[Axis, ...]] = ()  # all that it can have, in the order that breaks ties
+    LADDER: ClassVar[str | None] = None  # the axis along which `score_grid` shares work
 
     @abstractmethod
-    def fit(self, train: Array, labels: Array, cell: Cell) -> Fitted: ...
+    def fit(self, train: Array, labels: Array, setting: Setting) -> Fitted:
+        """Fit on all the columns of `train`. `setting` has a value for each of `axes`."""
 
     @abstractmethod
-    def score(self, fitted: Arrays, rows: Array) -> Array:
+    def score(self, state: State, rows: Array) -> Array:
         """(rows, outputs)."""
 
-    def seconds(self, rows: int, classes: int, k: int, Cs: int) -> float:
+    @abstractmethod
+    def describe(self, classes: int) -> str:
+        """What follows "The classifier was" in the Methods text. The grid is added to it."""
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        """Those that it has with these options."""
+        return self.AXES
+
+    def label(self, name: str) -> str:
+        """In result tables. `name` is the one it is registered by."""
+        return name
+
+    def title(self, name: str) -> str:
+        """In the report's tables and figures."""
+        return self.label(name).replace("_", " ")
+
+    @property
+    def weighting(self) -> str | None:
+        """How it weighs the classes, or None if `describe` has said all that is known of that."""
+        return str(getattr(self, "class_weight", "none"))
+
+    @property
+    def libraries(self) -> list[str]:
+        """The distributions, besides NumPy, SciPy and Numba, whose version bears on its results."""
+        return []
+
+    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
         """Roughly what one point of the grid costs. It sizes jobs and never changes a result."""
-        return Cs * (1e-4 + 1e-8 * rows * k)
+        return rungs * (1e-4 + 1e-8 * rows * k)
 
     def memory(self, rows: int, k: int) -> int:
         """Bytes that a fit needs."""
@@ -54,20 +99,39 @@ class Classifier(ABC):
         return strongest(scores)
 
     def score_grid(
-        self, train: Array, labels: Array, test: Array, points: Sequence[Point], Cs: Sequence[float]
+        self, train: Array, labels: Array, test: Array, points: Sequence[Point], rungs: Sequence[Any]
     ) -> GridScores:
-        """Every cell's scores. An override may share work, if a cell then depends on no more than the smaller Cs."""
-        scores, capped = [], []
-        for k, gamma, coef0 in points:
-            fits = [self.fit(train[:, :k], labels, Cell(k, C, gamma, coef0)) for C in Cs]
-            scores.append([self.score(fit.arrays, test[:, :k]) for fit in fits])
+        """Every cell's scores. An override may share work, if a cell then depends on no more than the lower rungs."""
+        names, scores, capped = [axis.name for axis in self.axes if axis.name != self.LADDER], [], []
+        for k, *values in points:
+            setting = dict(zip(names, values, strict=True))
+            settings = [setting | {self.LADDER: rung} if self.LADDER else setting for rung in rungs]
+            fits = [self.fit(train[:, :k], labels, each) for each in settings]
+            scores.append([self.score(fit.state, test[:, :k]) for fit in fits])
             capped.append([fit.capped for fit in fits])
         return GridScores(np.array(scores, float), np.array(capped))
+
+    def try_settings(self, settings: Sequence[Setting], labels: Array, columns: int) -> None:
+        """Raise InputError for a setting that cannot be fitted, where the axes' kinds do not rule that out."""
+        return
+
+    def to_arrays(self, state: State) -> Arrays | None:
+        """What the model file holds, or None if this fit cannot be saved."""
+        return state
+
+    def from_arrays(self, arrays: Arrays) -> State:
+        """Undoes `to_arrays`. The arrays may come from anyone's file."""
+        return arrays
 
 
 def strongest(scores: Array) -> Array:
     """The class that the scores, (..., outputs), speak for."""
     return np.asarray(scores[..., 0] > 0 if scores.shape[-1] == 1 else scores.argmax(axis=-1)).astype(np.int16)
+
+
+def smoothed_log_odds(shares: Array) -> Array:
+    """Finite even for a unanimous vote."""
+    return np.asarray(np.log((shares + SMOOTHING) / (1 - shares + SMOOTHING)))
 
 
 def row_weights(labels: Array, class_weight: str) -> Array:

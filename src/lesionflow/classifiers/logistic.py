@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
-from lesionflow.arrays import Array, Arrays
-from lesionflow.classifiers.base import Classifier, Fitted, GridScores, row_weights
+from lesionflow.arrays import Array
+from lesionflow.classifiers.base import Axis, Classifier, ClassWeight, Fitted, GridScores, State, row_weights
 from lesionflow.linear_algebra import Components
-from lesionflow.recipe import Cell, Point
+from lesionflow.recipe import Point, Setting
 from lesionflow.solver.logistic import solve_logistic
 
 
@@ -17,27 +16,31 @@ from lesionflow.solver.logistic import solve_logistic
 class Logistic(Classifier):
     """Minimises |w|^2 / 2 + C * the weighted log loss, with a free intercept. A score is a class's log odds."""
 
-    class_weight: str = "none"
+    class_weight: ClassWeight = "none"
 
-    default_grid: ClassVar[dict[str, str]] = {"C": "2^-12..2^8 step 2"}
+    AXES = (Axis("C", "2^-12..2^8 step 2", "positive"),)
+    LADDER = "C"
 
-    def fit(self, train: Array, labels: Array, cell: Cell) -> Fitted:
-        weights, intercepts, capped = self._fit_ladder(train, labels, [cell.C])
+    def fit(self, train: Array, labels: Array, setting: Setting) -> Fitted:
+        weights, intercepts, capped = self._fit_ladder(train, labels, [setting["C"]])
         return Fitted({"weights": weights[0], "intercepts": intercepts[0]}, bool(capped[0]))
 
-    def score(self, fitted: Arrays, rows: Array) -> Array:
-        return _log_odds(rows, fitted["weights"], fitted["intercepts"])
+    def score(self, state: State, rows: Array) -> Array:
+        return _log_odds(rows, state["weights"], state["intercepts"])
+
+    def describe(self, classes: int) -> str:
+        return f"{'multinomial ' * (classes > 2)}ridge logistic regression"
 
     def score_grid(
-        self, train: Array, labels: Array, test: Array, points: Sequence[Point], Cs: Sequence[float]
+        self, train: Array, labels: Array, test: Array, points: Sequence[Point], rungs: Sequence[float]
     ) -> GridScores:
-        ladders = [self._fit_ladder(train[:, :k], labels, Cs) for k, _, _ in points]
+        ladders = [self._fit_ladder(train[:, :k], labels, rungs) for (k,) in points]
         scores = [_log_odds(test[:, : weights.shape[2]], weights, intercepts) for weights, intercepts, _ in ladders]
         return GridScores(np.array(scores), np.array([capped for _, _, capped in ladders]))
 
-    def seconds(self, rows: int, classes: int, k: int, Cs: int) -> float:
+    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
         rank = min(rows, k)
-        return 3e-4 + 5e-11 * rows * k * rank + 4e-10 * rank**3 + Cs * (3e-5 + 6e-9 * rows * rank * (classes - 1))
+        return 3e-4 + 5e-11 * rows * k * rank + 4e-10 * rank**3 + rungs * (3e-5 + 6e-9 * rows * rank * (classes - 1))
 
     def _fit_ladder(self, train: Array, labels: Array, Cs: Sequence[float]) -> tuple[Array, Array, Array]:
         """Weights (Cs, outputs, columns), intercepts (Cs, outputs), and which fits hit the cap."""

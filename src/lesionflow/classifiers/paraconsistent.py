@@ -1,16 +1,16 @@
 """Our reconstruction of SPA-PAL2v: class patterns from paraconsistent logic, and a vote of the wavenumbers."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
 from lesionflow.arrays import Array, Arrays
-from lesionflow.classifiers.base import Classifier, Fitted
+from lesionflow.classifiers.base import Classifier, Fitted, State
 from lesionflow.native.jit import entry, inner
 from lesionflow.native.known_answers import near
 from lesionflow.native.simd import LANES, aligned, if_less, load, maximum, minimum, padded, sqrt, store
-from lesionflow.recipe import Cell
+from lesionflow.recipe import Setting
 
 TIE = 1e-6  # distances this close are equal: the columns arrive in float32
 
@@ -19,9 +19,12 @@ TIE = 1e-6  # distances this close are equal: the columns arrive in float32
 class Paraconsistent(Classifier):
     """A score is a class's evidence, its share of the votes; with two classes, the second's less the first's."""
 
-    bounds: str = "pooled"
+    bounds: Literal["pooled", "per_class"] = field(
+        default="pooled",
+        metadata={"help": "Whether the paraconsistent classifier scales intensities over all classes or within each."},
+    )
 
-    def fit(self, train: Array, labels: Array, cell: Cell) -> Fitted:
+    def fit(self, train: Array, labels: Array, setting: Setting) -> Fitted:
         blocks = [train[labels == label].astype(float) for label in range(labels.max() + 1)]
         low, high = np.array([block.min(axis=0) for block in blocks]), np.array([block.max(axis=0) for block in blocks])
         if self.bounds == "pooled":
@@ -31,11 +34,18 @@ class Paraconsistent(Classifier):
         patterns = [extract(_degrees(block[:, used], *ends)) for block, *ends in zip(blocks, low, high, strict=True)]
         return Fitted({"used": used, "low": low, "high": high, "patterns": np.array(patterns)})
 
-    def score(self, fitted: Arrays, rows: Array) -> Array:
-        shares = evidence(fitted, rows)
+    def score(self, state: State, rows: Array) -> Array:
+        shares = evidence(state, rows)
         return shares[:, 1:] - shares[:, :1] if shares.shape[1] == 2 else shares
 
-    def seconds(self, rows: int, classes: int, k: int, Cs: int) -> float:
+    def describe(self, classes: int) -> str:
+        bounds = "over all classes" if self.bounds == "pooled" else "within each class"
+        return (
+            f"a reconstruction of the paraconsistent SPA-PAL2v classifier (values are scaled to their range {bounds}, "
+            "each class is condensed to a pattern, and each input votes for the nearest pattern)"
+        )
+
+    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
         return 3e-4 + rows * k * (1e-8 + 5e-11 * rows / classes)
 
     def memory(self, rows: int, k: int) -> int:

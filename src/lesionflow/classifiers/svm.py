@@ -1,38 +1,65 @@
 """The C-SVC, one against one with LIBSVM's voting."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
-from typing import ClassVar
+from typing import Literal
 
 import numpy as np
 
-from lesionflow.arrays import Array, Arrays
-from lesionflow.classifiers.base import Classifier, Fitted, GridScores, row_weights, strongest
-from lesionflow.recipe import Cell, Point
+from lesionflow.arrays import Array
+from lesionflow.classifiers.base import Axis, Classifier, ClassWeight, Fitted, GridScores, State, row_weights, strongest
+from lesionflow.recipe import Point, Setting
 from lesionflow.solver.grid import kernel_matrix, solve_grid
 from lesionflow.solver.ladder import Rungs
 from lesionflow.solver.newton import LARGEST_FACE
 
 ROWS_AT_ONCE = 1024  # bounds the kernel matrix when scoring
+GAMMA = "\N{GREEK SMALL LETTER GAMMA}"
+KERNELS = {
+    "rbf": "a radial basis function kernel",
+    "linear": "a linear kernel",
+    "sigmoid": f"the sigmoid kernel tanh({GAMMA} u·v + offset)",
+}
 
 
 @dataclass(frozen=True)
 class Svm(Classifier):
-    kernel: str = "rbf"
-    gamma_scale: str = "absolute"
-    class_weight: str = "none"
+    """Minimises |w|^2 / 2 + C * the weighted hinge loss in the kernel's space, for each pair of classes."""
 
-    default_grid: ClassVar[dict[str, str]] = {"C": "2^-5..2^10", "gamma": "2^-8..2^4", "coef0": "0"}
+    kernel: Literal["rbf", "linear", "sigmoid"] = "rbf"
+    gamma_scale: Literal["absolute", "relative"] = field(
+        default="absolute", metadata={"help": "`relative` divides gamma by the summed variance of the kept columns."}
+    )
+    class_weight: ClassWeight = "none"
+
+    AXES = (
+        Axis("C", "2^-5..2^10", "positive"),
+        Axis("gamma", "2^-8..2^4", "positive", symbol=GAMMA),
+        Axis("coef0", "0", help="The sigmoid kernel's offset.", symbol="offset"),
+    )
+    LADDER = "C"
 
     @property
-    def axes(self) -> tuple[str, ...]:
-        return {"linear": ("C",), "rbf": ("C", "gamma"), "sigmoid": ("C", "gamma", "coef0")}[self.kernel]
+    def axes(self) -> tuple[Axis, ...]:
+        C, gamma, coef0 = self.AXES
+        if self.gamma_scale == "relative":
+            gamma = gamma._replace(title=f"Relative {GAMMA}", remark=", divided by the summed variance of the inputs")
+        return {"linear": (C,), "rbf": (C, gamma), "sigmoid": (C, gamma, coef0)}[self.kernel]
 
-    def fit(self, train: Array, labels: Array, cell: Cell) -> Fitted:
-        point = self._absolute(train, [cell.point])
+    def describe(self, classes: int) -> str:
+        return f"a {'one-against-one ' * (classes > 2)}support vector machine with {KERNELS[self.kernel]}"
+
+    def label(self, name: str) -> str:
+        return f"{self.kernel}_{name}"
+
+    def title(self, name: str) -> str:
+        return f"{'RBF' if self.kernel == 'rbf' else self.kernel} SVM"
+
+    def fit(self, train: Array, labels: Array, setting: Setting) -> Fitted:
+        point = self._solver_points(train, [(train.shape[1], *(setting[axis.name] for axis in self.axes[1:]))])
         duals, intercepts, capped = [], [], False
-        for rows, found in self._solve_pairs(train, labels, train[:0], point, [cell.C], keep_duals=True):
+        for rows, found in self._solve_pairs(train, labels, train[:0], point, [setting["C"]], keep_duals=True):
             duals.append(np.bincount(rows, found.duals[0, 0, :-1], len(train)))
             intercepts.append(found.duals[0, 0, -1])
             capped |= bool(found.capped.any())
@@ -40,22 +67,22 @@ class Svm(Classifier):
         arrays = {"support": train[support], "duals": np.array(duals)[:, support], "intercepts": np.array(intercepts)}
         return Fitted(arrays | {"gamma_coef0": point[0, 1:], "classes": np.array(labels.max() + 1)}, capped)
 
-    def score(self, fitted: Arrays, rows: Array) -> Array:
+    def score(self, state: State, rows: Array) -> Array:
         blocks = []
         for start in range(0, max(len(rows), 1), ROWS_AT_ONCE):
             kernel = kernel_matrix(
-                fitted["support"], rows[start : start + ROWS_AT_ONCE], self.kernel, *fitted["gamma_coef0"]
+                state["support"], rows[start : start + ROWS_AT_ONCE], self.kernel, *state["gamma_coef0"]
             )
-            blocks.append(np.einsum("ps,sr->pr", fitted["duals"], kernel) + fitted["intercepts"][:, None])
-        return _vote(iter(np.hstack(blocks)), int(fitted["classes"]))
+            blocks.append(np.einsum("ps,sr->pr", state["duals"], kernel) + state["intercepts"][:, None])
+        return _vote(iter(np.hstack(blocks)), int(state["classes"]))
 
     def score_grid(
-        self, train: Array, labels: Array, test: Array, points: Sequence[Point], Cs: Sequence[float]
+        self, train: Array, labels: Array, test: Array, points: Sequence[Point], rungs: Sequence[float]
     ) -> GridScores:
-        capped = np.zeros((len(points), len(Cs)), bool)
+        capped = np.zeros((len(points), len(rungs)), bool)
 
         def decisions() -> Iterator[Array]:
-            for _, found in self._solve_pairs(train, labels, test, self._absolute(train, points), Cs):
+            for _, found in self._solve_pairs(train, labels, test, self._solver_points(train, points), rungs):
                 capped[found.capped] = True
                 yield found.scores
 
@@ -65,15 +92,19 @@ class Svm(Classifier):
         """The most votes win, and the first class wins a tie."""
         return strongest(scores if scores.shape[-1] == 1 else np.rint(scores))
 
-    def seconds(self, rows: int, classes: int, k: int, Cs: int) -> float:
+    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
         pair = 2 * rows / classes
-        return float(classes * (classes - 1) / 2 * Cs * (3e-7 + 1.3e-10 * pair**2) * (1 if self.kernel == "rbf" else 3))
+        return float(
+            classes * (classes - 1) / 2 * rungs * (3e-7 + 1.3e-10 * pair**2) * (1 if self.kernel == "rbf" else 3)
+        )
 
     def memory(self, rows: int, k: int) -> int:
         return 24 * rows**2 + 8 * min(rows, LARGEST_FACE) ** 2 + 64 * rows * k  # two matrices in two precisions
 
-    def _absolute(self, train: Array, points: Sequence[Point]) -> Array:
-        table = np.array(points, float)
+    def _solver_points(self, train: Array, points: Sequence[Point]) -> Array:
+        """Rows of k, the absolute gamma and coef0, with 0 for what the kernel lacks."""
+        table = np.zeros((len(points), 3))
+        table[:, : len(points[0])] = points
         if self.gamma_scale == "relative":
             variances = np.array(train[:, : points[-1][0]].T, float, order="C").var(axis=1)
             table[:, 1] /= np.concatenate([[1], variances.cumsum()])[table[:, 0].astype(int)]

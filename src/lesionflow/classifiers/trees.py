@@ -7,16 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lesionflow.arrays import Array, Arrays
-from lesionflow.classifiers.base import Classifier, Fitted, row_weights
+from lesionflow.arrays import Array
+from lesionflow.classifiers.base import Classifier, ClassWeight, Fitted, State, row_weights, smoothed_log_odds
 from lesionflow.native.jit import entry, inner
 from lesionflow.native.known_answers import near
-from lesionflow.recipe import Cell
+from lesionflow.recipe import Setting
 
 TREES = 300
 MOST_LEAVES = 200  # a tree, roughly: in a large cohort nodes stop splitting earlier, which bounds the model's size
 SMALLEST_SPLIT = 4
-SMOOTHING = 0.01  # keeps the log odds of a unanimous forest finite
 LEAF = -1
 
 
@@ -42,9 +41,9 @@ class Scratch(NamedTuple):
 class ExtraTrees(Classifier):
     """Each node takes the best by Gini of sqrt(columns) random cuts. A score is the log odds of the mean leaf."""
 
-    class_weight: str = "none"
+    class_weight: ClassWeight = "none"
 
-    def fit(self, train: Array, labels: Array, cell: Cell) -> Fitted:
+    def fit(self, train: Array, labels: Array, setting: Setting) -> Fitted:
         n, classes = len(labels), int(labels.max()) + 1
         room = TREES * 2 * n  # only what is written to takes memory
         column, right = np.empty((2, room), np.int32)
@@ -62,16 +61,19 @@ class ExtraTrees(Classifier):
         nodes = _grow(columns, labels.astype(np.uint32), weights, tries, smallest, forest, scratch)
         return Fitted({name: part[:nodes].copy() for name, part in forest._asdict().items()})
 
-    def score(self, fitted: Arrays, rows: Array) -> Array:
-        forest = _typed_forest(*Forest(**fitted))
+    def score(self, state: State, rows: Array) -> Array:
+        forest = _typed_forest(*Forest(**state))
         if not _is_sound(forest, rows.shape[1]):
             raise ValueError("the trees do not fit together")
-        sums = np.zeros((len(rows), fitted["shares"].shape[1]))
+        sums = np.zeros((len(rows), state["shares"].shape[1]))
         _add_leaves(forest, np.array(rows, np.float32, order="C"), sums)
-        shares = sums[:, int(sums.shape[1] == 2) :] / len(fitted["roots"])
-        return np.asarray(np.log((shares + SMOOTHING) / (1 - shares + SMOOTHING)))
+        shares = sums[:, int(sums.shape[1] == 2) :] / len(state["roots"])
+        return smoothed_log_odds(shares)
 
-    def seconds(self, rows: int, classes: int, k: int, Cs: int) -> float:
+    def describe(self, classes: int) -> str:
+        return f"{TREES} extremely randomised trees"
+
+    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
         return TREES * rows * math.log2(rows) * (3 + math.sqrt(k)) * 2e-9
 
     def memory(self, rows: int, k: int) -> int:
@@ -105,8 +107,8 @@ def _uniform(state: Array) -> float:
 def _trees_are_right() -> bool:
     """The first column parts the classes 3 to 1, and the second not at all."""
     rows = np.array([(first, second) for first in (0, 1) for second in (0, 1) for _ in range(4)])
-    labels, cell = np.array([0, 0, 0, 1] * 2 + [0, 1, 1, 1] * 2), Cell(2, 0, 0, 0)
-    stumps, forest = (Forest(**ExtraTrees().fit(columns, labels, cell).arrays) for columns in (rows[:, :1], rows))
+    labels = np.array([0, 0, 0, 1] * 2 + [0, 1, 1, 1] * 2)
+    stumps, forest = (Forest(**ExtraTrees().fit(columns, labels, {}).state) for columns in (rows[:, :1], rows))
     return (
         _is_sound(stumps, 1)
         and _is_sound(forest, 2)

@@ -46,7 +46,18 @@ def _positive(values: tuple[float, ...]) -> tuple[float, ...]:
     return values
 
 
+def _fraction(values: tuple[float, ...]) -> tuple[float, ...]:
+    if outside := [value for value in values if not 0 <= value <= 1]:
+        raise ValueError(f"values must lie between 0 and 1, but one is {outside[0]:g}")
+    return values
+
+
 _Written = BeforeValidator(expand, json_schema_input_type=float | str | list[float | str])
-Axis = Annotated[tuple[float, ...], _Written]
-PositiveAxis = Annotated[Axis, AfterValidator(_positive)]
+RealAxis = Annotated[tuple[float, ...], _Written]
 CountAxis = Annotated[tuple[int, ...], _Written, AfterValidator(_positive)]
+AXIS_TYPES: dict[str, Any] = {  # by an axis's kind
+    "real": RealAxis,
+    "positive": Annotated[RealAxis, AfterValidator(_positive)],
+    "fraction": Annotated[RealAxis, AfterValidator(_fraction)],
+    "count": CountAxis,
+}

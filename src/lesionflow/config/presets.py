@@ -42,4 +42,5 @@ PRESETS = {
     "paraconsistent": Preset([{"classifier": "paraconsistent", "ranking": "none"}]),
     "logistic": Preset([{"classifier": "logistic", "ranking": "none"}]),
 }
+ESTIMATOR_DEFAULTS = Preset([{"ranking": "none"}])  # for a method that names an estimator and no preset
 DEFAULT_METHODS = ("auto", "pca_svm", "logistic")

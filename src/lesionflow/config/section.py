@@ -13,14 +13,19 @@ class Section(BaseModel):
         extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
+    @classmethod
+    def further_keys(cls) -> list[str]:
+        """Those that it takes besides its fields."""
+        return []
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
         for key in values:
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}. {suggestion(str(key), cls.model_fields)}")
+            if key not in cls.model_fields and key not in (known := [*cls.model_fields, *cls.further_keys()]):
+                raise ValueError(f"unknown key {key!r}. {suggestion(str(key), known)}")
         return {key: value for key, value in values.items() if value is not None}  # a blank value is the default
 
 

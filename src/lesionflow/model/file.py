@@ -8,12 +8,13 @@ from typing import Any
 from lesionflow.calibration import Calibration
 from lesionflow.cohort import Schema
 from lesionflow.errors import InputError
+from lesionflow.model.array_json import decode, encode
 from lesionflow.model.coverage import Coverage
-from lesionflow.model.encoding import decode, encode
+from lesionflow.model.opening import open_predictor
 from lesionflow.model.predictor import Predictor
 
 FORMAT = "lesionflow model"
-FORMAT_VERSION = 2  # format 1 is the same but for keys of the schema that have defaults
+FORMAT_VERSION = 2  # format 1 lacks keys of the schema that have defaults, and estimators
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,11 @@ def load_model(path: Path | str) -> Model:
     content = saved.get("model")
     if not isinstance(content, dict) or saved.get("sha256") != _checksum(content):
         raise InputError(f"{path} is damaged or was edited: its checksum does not match. Take a fresh copy.")
-    content["schema"], content["predictor"] = Schema(**content["schema"]), Predictor.from_values(content["predictor"])
+    try:
+        predictor = open_predictor(Predictor.from_values(content["predictor"]))
+    except InputError as error:
+        raise InputError(f"{path} cannot be used. {error}") from None
+    content["schema"], content["predictor"] = Schema(**content["schema"]), predictor
     content["calibration"], content["coverage"] = Calibration(**content["calibration"]), Coverage(**content["coverage"])
     return Model(**content)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lesionflow.classifiers import classifier_of
 from lesionflow.features.transform import fit_transform
 from lesionflow.model.predictor import FittedCell, FittedView, Predictor
 from lesionflow.recipe import View
@@ -27,6 +28,7 @@ def keep_predictor(resampler: Resampler, picks: Sequence[Pick]) -> Predictor:
     views, members = list(dict.fromkeys(searches[pick.search].view for pick in picks)), []
     for pick in picks:
         search, member = searches[pick.search], resampler.members[pick]
-        place, setting = views.index(search.view), pick.cell._replace(k=member.kept)._asdict()
-        members.append(FittedCell(place, member.width, search.classifier, search.options, setting, member.fitted))
+        place, setting = views.index(search.view), search.setting(pick.cell._replace(k=member.kept))
+        arrays = classifier_of(search).to_arrays(member.state)
+        members.append(FittedCell(place, member.width, search.classifier, search.options, setting, arrays))
     return Predictor(list(map(fit_view, views)), members, resampler.blend(picks))

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lesionflow.arrays import Array, Arrays
+from lesionflow.arrays import Array
 from lesionflow.features.transform import Transform
+from lesionflow.recipe import Setting
 from lesionflow.search.blending import Blend
 
 
@@ -20,8 +21,8 @@ class FittedCell(NamedTuple):
     width: int  # how many of the view's columns it takes
     classifier: str
     options: dict[str, Any]
-    setting: dict[str, float]  # k, C, gamma and coef0, for the reader
-    arrays: Arrays
+    setting: Setting  # k and the classifier's axes
+    arrays: dict[str, Any] | None  # None if the fit cannot be stored. `open_predictor` puts the fit's state here.
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Predictor:
     def columns(self) -> Array:
         """The features that it reads."""
         return np.unique(np.concatenate([view.transform.columns for view in self.views]))
+
+    @property
+    def can_be_saved(self) -> bool:
+        return all(member.arrays is not None for member in self.members)
 
     def reading_only(self, columns: Array) -> Self:
         """The same, for a table of just these of the features, ascending."""

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from lesionflow.classifiers.base import Axis
+from lesionflow.recipe import are_numbers
+
 Row = dict[str, Any]
 
-MINUS, EN_DASH, GAMMA = "\N{MINUS SIGN}", "\N{EN DASH}", "\N{GREEK SMALL LETTER GAMMA}"
+MINUS, EN_DASH = "\N{MINUS SIGN}", "\N{EN DASH}"
 UNDEFINED = "undefined"
 METRICS = {
     "auc": "AUC",
@@ -24,11 +27,8 @@ METRICS = {
     "calibration_slope": "calibration slope",
     "calibration_intercept": "calibration intercept",
 }
-SETTINGS = {"classifier": "classifier", "ranking": "ranking", "k": "k", "C": "C", "gamma": GAMMA, "coef0": "offset"}
-PARTS = {
-    "rbf_svm": "RBF SVM",
-    "linear_svm": "linear SVM",
-    "sigmoid_svm": "sigmoid SVM",
+K, RANKING = Axis("k", kind="count", title="Columns kept, k"), Axis("ranking")
+RANKING_TITLES = {
     "pca": "PCA",
     "pca_separation": "PCA by separation",
     "anova": "ANOVA F",
@@ -88,9 +88,8 @@ def metric_title(metric: str) -> str:
     return capital(METRICS[metric])
 
 
-def part_name(name: str) -> str:
-    """Of a classifier or a ranking, as the tables call it."""
-    return PARTS.get(name, name.replace("_", " "))
+def ranking_title(name: str) -> str:
+    return RANKING_TITLES.get(name, name.replace("_", " "))
 
 
 def span(ascending: Sequence[int]) -> str:
@@ -104,22 +103,29 @@ def joined(items: Iterable[str], word: str = "and", most: int | None = None) -> 
     return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)
 
 
-def setting_values(setting: str, values: Iterable[Any]) -> list[str]:
-    """C and gamma are written as powers of two if all of them are."""
-    if setting in ("classifier", "ranking"):
-        return [part_name(value) for value in values]
-    numbers = [float(value) for value in values]
-    if setting in ("C", "gamma") and all(math.log2(number).is_integer() for number in numbers):
+def value_texts(axis: Axis, values: Iterable[Any]) -> list[str]:
+    """A positive axis is written in powers of two if all its values are. Text stays as it is."""
+    listed = list(values)
+    if axis == RANKING:
+        return [ranking_title(value) for value in listed]
+    if any(isinstance(value, str) for value in listed):
+        return listed
+    numbers = [float(value) for value in listed]
+    if axis.kind == "positive" and all(math.log2(number).is_integer() for number in numbers):
         return ["2" + f"{math.log2(number):.0f}".translate(_SUPERSCRIPT) for number in numbers]
     return [f"{number:.{9 if number.is_integer() else 3}g}".replace("-", MINUS) for number in numbers]
 
 
-def axis_values(setting: str, values: Sequence[float]) -> str:
+def axis_values(axis: Axis, values: Sequence[Any]) -> str:
     """Such as "C = 2⁻⁵ to 2¹⁰ in factors of 2"."""
-    texts, steps = setting_values(setting, values), list(pairwise(values))
-    name, ends = SETTINGS[setting], f"{texts[0]} to {texts[-1]}"
-    if len(values) > 3 and all(high - low == 1 for low, high in steps):
-        return f"{name} = {ends}"
-    if len(values) > 3 and values[0] > 0 and all(math.isclose(b / a, values[1] / values[0]) for a, b in steps):
-        return f"{name} = {ends} in factors of {values[1] / values[0]:.3g}"
-    return f"{name} = {joined(texts, 'or')}" if len(values) <= 20 else f"{len(values)} values of {name} from {ends}"
+    texts, name = value_texts(axis, values), axis.shown
+    if len(values) > 3 and are_numbers(values):
+        steps, ends = list(pairwise(map(float, values))), f"{texts[0]} to {texts[-1]}"
+        first, second = steps[0]
+        if all(high - low == 1 for low, high in steps):
+            return f"{name} = {ends}"
+        if first > 0 and all(math.isclose(high / low, second / first) for low, high in steps):
+            return f"{name} = {ends} in factors of {second / first:.3g}"
+        if len(values) > 20:
+            return f"{len(values)} values of {name} from {ends}"
+    return f"{name} = {joined(texts, 'or')}"

@@ -3,15 +3,18 @@
 import io
 import json
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from lesionflow.classifiers import classifier_of
+from lesionflow.classifiers.base import Axis
 from lesionflow.csv_writer import as_text
 from lesionflow.notes import without_names
 from lesionflow.recipe import NESTED, TUNED_ONCE, Method
-from lesionflow.report.formatting import Numbers, Row
+from lesionflow.report.formatting import K, Numbers, Row
 from lesionflow.splitting.design import Design
 
 TEXT_COLUMNS = (
@@ -19,6 +22,7 @@ TEXT_COLUMNS = (
     *("name", "reason", "column", "value", "level", "setting", "edge", "feature", "ranking", "classifier"),
     *("file", "direction"),
 )
+CELL_TABLES = ("choices", "grid", "unsaved_models")  # these have a column for each axis
 SIMULATED_EXAMPLES = "example:simulated"
 
 
@@ -27,13 +31,13 @@ def original_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
 
 
-def read_table(content: bytes) -> pd.DataFrame:
-    """Names stay text, even NA, None and 007."""
+def read_table(content: bytes, text: Collection[str] = ()) -> pd.DataFrame:
+    """Names stay text, even NA, None and 007, as do the columns in `text`."""
     table = pd.read_csv(io.BytesIO(content), dtype=str, na_filter=False, lineterminator="\n")
     if "ci_low" in table and "mean" not in table:  # an estimate from a single test set
         table = table.rename(columns={"value": "mean"})
     for name, column in table.items():
-        table[name] = column.map(original_text) if name in TEXT_COLUMNS else _typed(column)
+        table[name] = column.map(original_text) if name in (*TEXT_COLUMNS, *text) else _typed(column)
     return table
 
 
@@ -74,7 +78,8 @@ class Results:
         if not self.has(name):
             return pd.DataFrame()
         if name not in self._tables:
-            self._tables[name] = read_table(self.files[f"{name}.csv"])
+            axes = {axis for method in self.methods.values() for axis in method.grid} - {K.name}
+            self._tables[name] = read_table(self.files[f"{name}.csv"], axes if name in CELL_TABLES else ())
             if name == "subgroups" and not self.options["show_ids"]:
                 self._hide_patients(self._tables[name])
         table = self._tables[name]
@@ -116,11 +121,35 @@ class Results:
         present = self.distinct(name, "method")
         return [method for method in self.methods if method in present]
 
+    def axes(self, method: str) -> dict[str, Axis]:
+        """k and the axes of its classifiers. Where two share a name, the first one's words are used."""
+        axes = {K.name: K}
+        for search in self.methods[method].searches:
+            axes |= {axis.name: axis for axis in classifier_of(search).axes if axis.name not in axes}
+        return axes
+
+    def classifier_titles(self, method: str) -> dict[str, str]:
+        """By the label that the tables have."""
+        return {s.label: classifier_of(s).title(s.classifier) for s in self.methods[method].searches}
+
+    def cells(self, name: str, method: str, **where: Any) -> pd.DataFrame:
+        """A method's lines in one of CELL_TABLES. Its axes are typed here, as another's gamma may be text."""
+        table = self.table(name, method=method, **where)
+        axes = (axis for axis in self.methods[method].grid if axis != K.name)
+        return table.assign(**{axis: self.on_axis(method, axis, table[axis]) for axis in axes})
+
+    def on_axis(self, method: str, axis: str, texts: pd.Series) -> pd.Series:
+        """Numbers, or else text that sorts as the grid lists it."""
+        offered = self.methods[method].grid[axis]
+        if isinstance(offered[0], str):
+            return texts.astype(pd.CategoricalDtype(offered, ordered=True))
+        return texts.map(lambda text: float(text or "nan")).astype(float)
+
     def final_choices(self, method: str) -> list[Row]:
         """The final model has the cells of `tuned_once`, but its rows may allow a larger k than a split does."""
-        rows = self.rows("choices", method=method, protocol=TUNED_ONCE, split=0)
         if (saved := self.files.get(f"models/{method}.json")) is None:
-            return rows
+            return list(self.cells("unsaved_models", method).to_dict("records"))
+        rows = self.cells("choices", method, protocol=TUNED_ONCE, split=0).to_dict("records")
         members = json.loads(saved)["model"]["predictor"]["members"]
         return [row | {"k": member["setting"]["k"]} for row, member in zip(rows, members, strict=True)]
 
@@ -128,7 +157,7 @@ class Results:
     def methods(self) -> dict[str, Method]:
         """The headline method first. It is never chosen by its score, which would be one more optimism."""
         listed = self.config["methods"]
-        first = next((entry for entry in listed if entry["preset"] == "auto"), listed[0])
+        first = next((entry for entry in listed if entry.get("preset") == "auto"), listed[0])
         names = dict.fromkeys(entry["name"] for entry in [first, *listed])
         return {name: Method.from_json(self.record["methods"][name]) for name in names}
 

@@ -4,21 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from lesionflow.classifiers.base import Axis
 from lesionflow.errors import counted
 from lesionflow.recipe import NESTED, TUNED_ONCE
 from lesionflow.report.blocks import Table
 from lesionflow.report.formatting import (
     EN_DASH,
     METRICS,
-    SETTINGS,
+    RANKING,
+    K,
     Row,
     capital,
     defined,
     joined,
     metric_title,
     p_value,
-    setting_values,
     spoken,
+    value_texts,
 )
 from lesionflow.report.results import Results
 
@@ -154,10 +156,14 @@ def final_models(results: Results) -> Iterator[Table]:
         for row in results.final_choices(method):
             cells[row["classifier"]].append(row)
         for classifier, rows in cells.items():
-            name = setting_values("classifier", [classifier])[0] + f" ({len(rows)} settings)" * (len(rows) > 1)
-            lines.append([method, name, "; ".join(filter(None, (_chosen(rows, key) for key in list(SETTINGS)[1:])))])
-    saved = any(name.startswith("models/") for name in results.files)
-    note = "They are saved in models/." * saved
+            name = results.classifier_titles(method)[classifier] + f" ({len(rows)} settings)" * (len(rows) > 1)
+            chosen = (_chosen(rows, axis) for axis in (RANKING, *results.axes(method).values()))
+            lines.append([method, name, "; ".join(filter(None, chosen))])
+    note = "They are saved in models/."
+    if unsaved := results.methods_in("unsaved_models"):
+        reasons = joined(results.distinct("unsaved_models", "reason"))
+        others = " The others are saved in models/." * (len(unsaved) < len(results.methods))
+        note = f"The final model was not saved for {joined(unsaved)}, because {reasons}.{others}"
     yield Table(
         "The final models, tuned and fitted on the whole cohort.", ["Method", "Classifier", "Setting"], lines, 3, note
     )
@@ -189,13 +195,13 @@ def hard_cases(results: Results) -> Iterator[Table]:
         yield Table(caption, ["Case", "Class", "Times wrong"], lines, 2, note)
 
 
-def _chosen(rows: list[Row], setting: str) -> str:
-    if setting == "ranking":
-        return joined(setting_values(setting, dict.fromkeys(row[setting] for row in rows)))
-    values = sorted({row[setting] for row in rows if defined(row, setting)})
-    if not values or (setting == "k" and all(row["ranking"] == "none" for row in rows)):
+def _chosen(rows: list[Row], axis: Axis) -> str:
+    if axis == RANKING:
+        return joined(value_texts(axis, dict.fromkeys(row[axis.name] for row in rows)))
+    values = sorted({row[axis.name] for row in rows if isinstance(row[axis.name], str) or defined(row, axis.name)})
+    if not values or (axis == K and all(row["ranking"] == "none" for row in rows)):
         return ""
-    return f"{SETTINGS[setting]} = {' to '.join(dict.fromkeys(setting_values(setting, [values[0], values[-1]])))}"
+    return f"{axis.shown} = {' to '.join(dict.fromkeys(value_texts(axis, [values[0], values[-1]])))}"
 
 
 def _by_metric(results: Results, caption: str, columns: dict[str, dict[str, Row]], note: str = "") -> Iterator[Table]:

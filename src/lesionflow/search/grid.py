@@ -1,6 +1,8 @@
 """Cross-validating the cells of a grid on one split's inner folds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,27 +15,39 @@ from lesionflow.search.selection import Searched
 from lesionflow.search.tally import Tally
 
 SCORES_AT_ONCE = 2**22  # bounds the memory of a fold with many rows, classes and cells
+FoldMap = Callable[[Callable[[Fold], Any], Iterable[Fold]], Iterable[Any]]  # `map`, or its like on several cores
 
 
-def search_grid(search: Search, points: Sequence[Point], folds: Folds) -> Searched:
+def search_grid(search: Search, points: Sequence[Point], folds: Folds, map_folds: FoldMap = map) -> Searched:
     """`points` are in ascending order of k."""
-    classifier, classes = classifier_of(search), len(folds.cohort.classes)
-    step = max(1, SCORES_AT_ONCE // (len(search.C) * classes * max(len(test) for _, test in folds.split.inner)))
-    tallies = {start: Tally() for start in range(0, len(points), step)}
-    capped, deepest = np.zeros((len(points), len(search.C)), np.int16), 0
-    for fold in folds.inner(search.view, points[-1][0]):
-        deepest = max(deepest, fold.kept(points[-1][0]))
-        for start, tally in tallies.items():
-            found = score_points(search, fold, points[start : start + step], search.C)
-            scores: Array = found.scores.reshape(-1, *found.scores.shape[2:])
-            tally.add(scores, classifier.call(scores), folds.cohort.labels[fold.test_rows])
-            capped[start : start + step] += found.capped
-    means = np.hstack([tally.means() for tally in tallies.values()])
-    return Searched(means.reshape(-1, *capped.shape), capped, np.minimum([k for k, _, _ in points], deepest))
+    scores_a_cell = len(folds.cohort.classes) * max(len(test) for _, test in folds.split.inner)
+    step = max(1, SCORES_AT_ONCE // (search.fits_per_point * scores_a_cell))
+    batches = [points[start : start + step] for start in range(0, len(points), step)]
+    tally_fold = partial(_tally_fold, search, batches, folds.cohort.labels)
+    tallies, capped, deepest = [Tally() for _ in batches], np.zeros((len(points), search.fits_per_point), np.int16), 0
+    for fold_tallies, fold_capped, kept in map_folds(tally_fold, folds.inner(search.view, points[-1][0])):
+        for tally, fold_tally in zip(tallies, fold_tallies, strict=True):
+            tally.extend(fold_tally)
+        capped, deepest = capped + fold_capped, max(deepest, kept)
+    means = np.hstack([tally.means() for tally in tallies])
+    return Searched(means.reshape(-1, *capped.shape), capped, np.minimum([point[0] for point in points], deepest))
 
 
-def score_points(search: Search, fold: Fold, points: Sequence[Point], Cs: Sequence[float]) -> GridScores:
+def _tally_fold(
+    search: Search, batches: list[Sequence[Point]], labels: Array, fold: Fold
+) -> tuple[list[Tally], Array, int]:
+    """A tally for each batch, which fits hit the iteration cap, and the largest k used."""
+    classifier, tallies, capped = classifier_of(search), [Tally() for _ in batches], []
+    for points, tally in zip(batches, tallies, strict=True):
+        found = score_points(search, fold, points, search.rungs)
+        scores: Array = found.scores.reshape(-1, *found.scores.shape[2:])
+        tally.add(scores, classifier.call(scores), labels[fold.test_rows])
+        capped.append(found.capped)
+    return tallies, np.vstack(capped), fold.kept(batches[-1][-1][0])
+
+
+def score_points(search: Search, fold: Fold, points: Sequence[Point], rungs: Sequence[Any]) -> GridScores:
     """A k beyond the fold's columns is cut to them."""
-    widths = {k: fold.width(k) for k in {point[0] for point in points}}
-    cut = [(widths[k], gamma, coef0) for k, gamma, coef0 in points]
-    return classifier_of(search).score_grid(fold.train, fold.labels, fold.test, cut, Cs)
+    widths = {k: (fold.width(k),) for k in {point[0] for point in points}}
+    cut = [widths[point[0]] + tuple(point[1:]) for point in points]
+    return classifier_of(search).score_grid(fold.train, fold.labels, fold.test, cut, rungs)

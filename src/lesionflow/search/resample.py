@@ -1,16 +1,18 @@
 """Fitting a method's chosen cells on a split's training rows, and scoring with them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lesionflow.arrays import Array, Arrays
+from lesionflow.arrays import Array
 from lesionflow.classifiers import calls_of, classifier_of
-from lesionflow.features.folds import OUTER, Folds
-from lesionflow.recipe import NESTED, TUNED_ONCE, TUNING_METRICS, Method
+from lesionflow.classifiers.base import GridScores, State
+from lesionflow.features.folds import OUTER, Fold, Folds
+from lesionflow.recipe import NESTED, TUNED_ONCE, TUNING_METRICS, Method, Point, Search
 from lesionflow.search.blending import Blend, fit_blend
-from lesionflow.search.grid import score_points
+from lesionflow.search.grid import FoldMap, score_points
 from lesionflow.search.outcome import Outcome
 from lesionflow.search.selection import Pick
 from lesionflow.search.tally import Tally
@@ -20,7 +22,7 @@ from lesionflow.splitting.design import WHOLE
 class Member(NamedTuple):
     """One fitted cell."""
 
-    fitted: Arrays
+    state: State
     width: int
     scores: Array
     inner: Array
@@ -32,8 +34,8 @@ class Member(NamedTuple):
 class Resampler:
     """Fits each of `picks` once, however many protocols chose it."""
 
-    def __init__(self, method: Method, picks: Sequence[Pick], folds: Folds) -> None:
-        self.method, self.folds = method, folds
+    def __init__(self, method: Method, picks: Sequence[Pick], folds: Folds, map_folds: FoldMap = map) -> None:
+        self.method, self.folds, self.map_folds = method, folds, map_folds
         self.members: dict[Pick, Member] = {}
         self.fits = self.capped = 0
         for index in sorted({pick.search for pick in picks}):
@@ -68,28 +70,30 @@ class Resampler:
         scores, inner = np.full(shape, np.nan), np.full(shape, np.nan)
 
         # The ladder is climbed from its foot, so these are the very scores that the search saw.
-        points, Cs = (
-            sorted({pick.cell.point for pick in picks}),
-            search.C[: search.C.index(max(p.cell.C for p in picks)) + 1],
-        )
-        places = [points.index(pick.cell.point) for pick in picks], [Cs.index(pick.cell.C) for pick in picks]
-        deepest = 0
-        for fold in self.folds.inner(search.view, depth):
-            deepest = max(deepest, fold.kept(depth))
-            found = score_points(search, fold, points, Cs)
-            inner[:, fold.test_rows] = found.scores[places]
+        cells = [search.locate(pick.cell) for pick in picks]
+        points, rungs = sorted({point for point, _ in cells}), search.rungs[: max(rung for _, rung in cells) + 1]
+        places = [points.index(point) for point, _ in cells], [rung for _, rung in cells]
+        score_fold, deepest = partial(_score_fold, search, points, rungs), 0
+        for rows, found, used in self.map_folds(score_fold, self.folds.inner(search.view, depth)):
+            deepest = max(deepest, used)
+            inner[:, rows] = found.scores[places]
             self.fits, self.capped = self.fits + len(picks), self.capped + int(found.capped[places].sum())
 
         fold = self.folds.get(search.view, OUTER, depth)
         for place, pick in enumerate(picks):
             width = fold.width(pick.cell.k)
-            fitted = classifier.fit(fold.train[:, :width], fold.labels, pick.cell._replace(k=width))
-            scores[place, split.train] = classifier.score(fitted.arrays, fold.train[:, :width])
-            scores[place, split.test] = classifier.score(fitted.arrays, fold.test[:, :width])
+            fitted = classifier.fit(fold.train[:, :width], fold.labels, search.setting(pick.cell))
+            scores[place, split.train] = classifier.score(fitted.state, fold.train[:, :width])
+            scores[place, split.test] = classifier.score(fitted.state, fold.test[:, :width])
             features = fold.picked[: 0 if search.view.ranking == "none" else width]
             kept = fold.kept(pick.cell.k), min(pick.cell.k, deepest)
-            self.members[pick] = Member(fitted.arrays, width, scores[place], inner[place], features, *kept)
+            self.members[pick] = Member(fitted.state, width, scores[place], inner[place], features, *kept)
             self.fits, self.capped = self.fits + 1, self.capped + fitted.capped
+
+
+def _score_fold(search: Search, points: list[Point], rungs: Sequence[Any], fold: Fold) -> tuple[Array, GridScores, int]:
+    """The rows that the fold holds out, their scores, and the largest k used."""
+    return fold.test_rows, score_points(search, fold, points, rungs), fold.kept(points[-1][0])
 
 
 def both_protocols(method: Method, picks: dict[str, list[Pick]], folds: Folds) -> tuple[Resampler, dict[str, Outcome]]:

@@ -9,8 +9,8 @@ from lesionflow.recipe import TUNING_METRICS, Cell, Method, Search
 
 
 class Searched(NamedTuple):
-    means: Array  # (tuning metrics, points, Cs)
-    capped: Array  # (points, Cs): how many folds' fits hit the iteration cap
+    means: Array  # (tuning metrics, points, rungs)
+    capped: Array  # (points, rungs): how many folds' fits hit the iteration cap
     kept: Array  # (points,): the largest k that a fold used
 
 
@@ -20,11 +20,12 @@ class Pick(NamedTuple):
 
     @classmethod
     def from_json(cls, values: list[Any]) -> Self:
-        return cls(values[0], Cell(*values[1]))
+        search, (k, others) = values
+        return cls(search, Cell(k, tuple(others)))
 
 
 def select(method: Method, searched: dict[int, Searched]) -> list[Pick]:
-    """The best cells of each family. Ties go to the earlier search, then to the smaller k, C, gamma and coef0."""
+    """The best cells of each family. Ties go to the earlier search, then to the earlier cell."""
     picks = []
     for family in method.families.values():
         candidates = []
@@ -32,8 +33,9 @@ def select(method: Method, searched: dict[int, Searched]) -> list[Pick]:
             search = method.searches[index]
             scores = cell_scores(search, method.metric, searched[index]) if index in searched else np.zeros(search.size)
             for place in np.argsort(-scores, kind="stable")[: method.best]:
-                candidates.append((-scores[place], Pick(index, cell_at(search, int(place)))))
-        picks += [pick for _, pick in sorted(candidates)[: method.best]]
+                candidates.append((-scores[place], index, int(place)))
+        best = sorted(candidates)[: method.best]
+        picks += [Pick(index, cell_at(method.searches[index], place)) for _, index, place in best]
     return picks
 
 
@@ -45,11 +47,16 @@ def deepest_of(searched: dict[int, Searched]) -> dict[int, int]:
 def cell_scores(search: Search, metric: str, searched: Searched) -> Array:
     """In the order of `cell_at`."""
     means: Array = searched.means[TUNING_METRICS.index(metric)]
-    return means.reshape(len(search.k), -1, len(search.C)).transpose(0, 2, 1).ravel()
+    if search.ladder is None:
+        return means.ravel()
+    shape = [len(values) for axis, values in search.grid.items() if axis != search.ladder]
+    return np.moveaxis(means.reshape(*shape, -1), -1, list(search.grid).index(search.ladder)).ravel()
 
 
 def cell_at(search: Search, place: int) -> Cell:
-    place, coef0 = divmod(place, len(search.coef0))
-    place, gamma = divmod(place, len(search.gamma))
-    k, C = divmod(place, len(search.C))
-    return Cell(search.k[k], search.C[C], search.gamma[gamma], search.coef0[coef0])
+    """Cells are counted with k changing slowest and the last axis fastest."""
+    values = []
+    for _, offered in reversed(search.axes):
+        place, position = divmod(place, len(offered))
+        values.append(offered[position])
+    return Cell(search.k[place], tuple(reversed(values)))

@@ -31,6 +31,11 @@ class Tally:
         if any(pairs):
             self.folds["auc"].append([term for term in zip(wins, pairs, strict=True) if term[1]])
 
+    def extend(self, other: "Tally") -> None:
+        """With the folds of another tally of the same cells."""
+        for metric, folds in other.folds.items():
+            self.folds[metric] += folds
+
     def means(self) -> Array:
         """(metrics, cells), in the order of TUNING_METRICS."""
         return np.array([_mean(self.folds[metric]) for metric in TUNING_METRICS])

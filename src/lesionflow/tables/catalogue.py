@@ -35,6 +35,7 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
     "single_predictors": cases.single_predictors,
     "choices": tuning.choices,
     "grid": tuning.grid,
+    "unsaved_models": tuning.unsaved_models,
     "roc": curves.roc,
     "precision_recall": curves.precision_recall,
     "optimism": comparisons.optimism,
@@ -62,11 +63,11 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
 def result_files(study: Study) -> dict[str, bytes]:
     """A table with no lines does not apply to this study, and is not written."""
     tables = {name: pd.DataFrame(make(study)) for name, make in TABLES.items()}
-    models = [final_model(run) for run in study.nested]
     if study.external:
         from lesionflow.tables.external import external_tables  # only these need the solver, which is slow to import
 
-        tables |= external_tables(study, models)
+        tables |= external_tables(study)
     files = {f"{name}.csv": csv_bytes(table) for name, table in tables.items() if len(table)}
+    models = [final_model(run, run.results.predictor) for run in study.nested if run.results.predictor.can_be_saved]
     files |= {f"models/{model.method}.json": model_bytes(model) for model in models}
     return files | {"summary.txt": summary(tables).encode()}

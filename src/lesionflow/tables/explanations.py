@@ -45,7 +45,7 @@ def patterns(study: Study) -> pd.DataFrame:
     tables = [pd.DataFrame()]
     for results in study.methods:
         for member in results.predictor.members:
-            if "patterns" in member.arrays:
+            if member.arrays and "patterns" in member.arrays:
                 names = _column_names(study, results.predictor.views[member.view].transform)[member.arrays["used"]]
                 for name, pattern in zip(study.cohort.classes, member.arrays["patterns"], strict=True):
                     tables.append(

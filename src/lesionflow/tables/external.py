@@ -10,6 +10,7 @@ import pandas as pd
 
 from lesionflow.cohort import Cohort
 from lesionflow.model.file import Model
+from lesionflow.model.opening import open_predictor
 from lesionflow.model.predicting import Predictions, predict
 from lesionflow.statistics.differences import Difference, delong_variance, from_error
 from lesionflow.statistics.differences import on_one_set as bootstrap_difference
@@ -19,11 +20,13 @@ from lesionflow.statistics.metrics import OVERALL, Tested, auc, metrics_for
 from lesionflow.statistics.probability import brier_metric, calibration_line
 from lesionflow.tables.comparisons import with_holm
 from lesionflow.tables.curves import roc_curve
+from lesionflow.tables.models import final_model
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import Study
 
 
-def external_tables(study: Study, models: list[Model]) -> dict[str, pd.DataFrame]:
+def external_tables(study: Study) -> dict[str, pd.DataFrame]:
+    models = [final_model(run, open_predictor(run.results.predictor, study.cohort)) for run in study.nested]
     parts: dict[str, list[pd.DataFrame]] = {"metrics": [], "comparisons": [], "predictions": [], "roc": []}
     for name, cohort in study.external.items():
         tests = {}

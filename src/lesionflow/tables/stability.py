@@ -5,24 +5,24 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from lesionflow.recipe import Cell
+from lesionflow.recipe import are_numbers, in_order
 from lesionflow.statistics.metrics import pool
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import Study
-from lesionflow.tables.tuning import setting
 
 
 def stability(study: Study) -> Rows:
     """How often each value was among those chosen."""
     for run in study.nested:
-        results = run.results
-        chosen = [setting(results.method, pick, None) for split in study.outer for pick in results.chosen(split.name)]
-        several = ("classifier", "ranking") if len(results.method.searches) > 1 else ()
-        for name in (*several, *Cell._fields):
-            counts = Counter(cell[name] for cell in chosen if cell[name] is not None)
-            for value, count in sorted(counts.items()):
-                share = count / counts.total()
-                yield {"method": results.name, "setting": name, "value": str(value), "count": count, "share": share}
+        method = run.results.method
+        picks = [(method.searches[i], cell) for split in study.outer for i, cell in run.results.chosen(split.name)]
+        chosen = [{"classifier": s.label, "ranking": s.view.ranking} | s.setting(cell) for s, cell in picks]
+        several = ("classifier", "ranking") if len(method.searches) > 1 else ()
+        for name in (*several, *method.grid):
+            counts = Counter(setting[name] for setting in chosen if name in setting)
+            for value in in_order(sorted(counts)):
+                line = {"method": run.results.name, "setting": name, "value": str(value), "count": counts[value]}
+                yield line | {"share": counts[value] / counts.total()}
 
 
 def selected_features(study: Study) -> Rows:
@@ -36,15 +36,16 @@ def selected_features(study: Study) -> Rows:
 def grid_edges(study: Study) -> Rows:
     """The share of choices at each end of each axis, where the axis could go further. A k that is cut could not."""
     for results in study.methods:
+        searches = results.method.searches
         picks = [
-            (cell, results.method.searches[index], results.searched(split.name, index))
+            (searches[index].setting(cell), searches[index].grid, results.searched(split.name, index).grid)
             for split in study.outer
             for index, cell in results.picks[split.name]
         ]
-        for axis in Cell._fields:
-            choices = [[getattr(part, axis) for part in pick] for pick in picks]
+        for axis in (axis for axis, values in results.method.grid.items() if are_numbers(values)):
+            choices = [[part[axis] for part in pick] for pick in picks if axis in pick[0]]
+            at_limit = {1, len(study.cohort.feature_names)} if axis == "k" else set()
             for edge, end in ("low", 0), ("high", -1):
-                at_limit = {1, len(study.cohort.feature_names)} if axis == "k" else set()
                 if hits := [
                     value == asked[end]
                     for value, asked, run in choices

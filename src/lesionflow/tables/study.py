@@ -31,7 +31,7 @@ class MethodResults:
     name: str
     method: Method
     picks: dict[str, list[Pick]]  # by split: what its own search chose
-    deepest: dict[str, dict[int, int]]  # by split and contested search: the largest k that an inner fold used
+    deepest: dict[str, dict[int, int]]  # by split and tuned search: the largest k that an inner fold used
     outcomes: dict[tuple[str, str], Outcome]  # by split and protocol
     grid: dict[int, Array]  # by search: the whole cohort's score for each cell
     predictor: Predictor  # the final one

@@ -24,6 +24,11 @@ def summary(tables: dict[str, pd.DataFrame]) -> str:
             lines.append(
                 f"{edge.method}: {edge.share:.0%} of the choices of {edge.setting} are the grid's {edge.edge}est."
             )
+    for model in tables["unsaved_models"].itertuples():
+        lines.append(
+            f"{model.method}: its final model was not saved, because {model.reason}. Its results stand. "
+            "To score other cases with it, list them under `external`."
+        )
     return "\n".join(lines) + "\n"
 
 

@@ -9,6 +9,10 @@ from lesionflow.splitting.design import WHOLE
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import MethodResults, Study
 
+# Every study has these, as people's scripts read them. Further axes follow.
+FIXED_COLUMNS = ("k", "C", "gamma", "cv_score", "coef0", "ranking", "classifier")
+UNSAVED = "lesionflow cannot store this kind of model in a file that is safe to open"
+
 
 def choices(study: Study) -> Rows:
     """`cv_score` is from the folds that made the choice: the split's own, or the whole cohort's for `tuned_once`."""
@@ -17,7 +21,7 @@ def choices(study: Study) -> Rows:
             tuned_on = split.name if run.protocol == NESTED else WHOLE
             cv_score = run.results.outcomes[tuned_on, NESTED].cv_score
             for pick in run.results.chosen(split.name, run.protocol):
-                yield run.key | {"split": number} | setting(run.results.method, pick, cv_score)
+                yield run.key | {"split": number} | cell_columns(run.results.method, pick, cv_score)
 
 
 def grid(study: Study) -> Rows:
@@ -27,7 +31,8 @@ def grid(study: Study) -> Rows:
             search = results.searched(WHOLE, index)
             alone = results.outcomes[WHOLE, NESTED].cv_score if len(results.picks[WHOLE]) == 1 else None
             for place, score in enumerate(results.grid.get(index, [alone] * search.size)[: search.size]):
-                yield {"method": results.name} | setting(results.method, Pick(index, cell_at(search, place)), score)
+                pick = Pick(index, cell_at(search, place))
+                yield {"method": results.name} | cell_columns(results.method, pick, score)
 
 
 def method_as_run(study: Study, results: MethodResults) -> Method:
@@ -42,16 +47,20 @@ def method_as_run(study: Study, results: MethodResults) -> Method:
     return replace(results.method, searches=searches)
 
 
-def setting(method: Method, pick: Pick, cv_score: float | None) -> dict[str, Any]:
+def unsaved_models(study: Study) -> Rows:
+    """The final models that have no file, each with the setting that its file would have given."""
+    for results in study.methods:
+        if not results.predictor.can_be_saved:
+            for pick in results.chosen(WHOLE):
+                cv_score = results.outcomes[WHOLE, NESTED].cv_score
+                yield {"method": results.name} | cell_columns(results.method, pick, cv_score) | {"reason": UNSAVED}
+
+
+def cell_columns(method: Method, pick: Pick, cv_score: float | None) -> dict[str, Any]:
     """An axis that the classifier lacks is left blank."""
-    search, (k, C, gamma, coef0) = method.searches[pick.search], pick.cell
-    kernel = search.options.get("kernel")
-    return {
-        "k": k,
-        "C": C or None,
-        "gamma": gamma or None,
-        "cv_score": cv_score,
-        "coef0": coef0 if kernel == "sigmoid" else None,
-        "ranking": search.view.ranking,
-        "classifier": f"{kernel}_{search.classifier}" if kernel else search.classifier,
-    }
+    search = method.searches[pick.search]
+    setting = search.setting(pick.cell)
+    # As text, since pandas would write 3 as 3.0 in a column with blanks.
+    setting |= {axis: str(setting[axis]) for axis, _ in search.axes if isinstance(setting[axis], int)}
+    named = {"cv_score": cv_score, "ranking": search.view.ranking, "classifier": search.label}
+    return dict.fromkeys(FIXED_COLUMNS) | setting | named

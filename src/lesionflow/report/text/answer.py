@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lesionflow.errors import counted
 from lesionflow.recipe import NESTED
-from lesionflow.report.formatting import METRICS, SETTINGS, Row, defined, joined, metric_title, p_value, spoken
+from lesionflow.report.formatting import METRICS, Row, defined, joined, metric_title, p_value, spoken
 from lesionflow.report.results import Results
 
 CI = "95% CI "
@@ -57,8 +57,8 @@ def cautions(results: Results) -> list[str]:
 
 def grid_remarks(results: Results) -> list[str]:
     return [
-        f"{row['share']:.0%} of the choices of {SETTINGS[row['setting']]} by {row['method']} were the "
-        f"{row['edge']}est value offered, so a better one may lie outside the grid."
+        f"{row['share']:.0%} of the choices of {results.axes(row['method'])[row['setting']].shown} by "
+        f"{row['method']} were the {row['edge']}est value offered, so a better one may lie outside the grid."
         for row in results.rows("grid_edges")
         if row["share"] > 0.5
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lesionflow.report.blocks import Table
+from lesionflow.report.formatting import joined
 from lesionflow.report.results import Results
 
 RUN, PART, AUTHOR = "This run", "Partly", "Author"
@@ -30,7 +31,9 @@ def _answers(results: Results) -> dict[str, Answer]:
     searches = [search for method in results.methods.values() for search in method.searches]
     external, sites = results.has("external_metrics"), results.design.hold_out_by
     groups = results.config["evaluation"]["subgroups"]
-    saved = any(name.startswith("models/") for name in results.files)
+    unsaved = results.methods_in("unsaved_models")
+    saved = len(unsaved) < len(results.methods)
+    where = f"models/, but for {joined(unsaved)}" if unsaved else "models/"
     explained = any(map(results.has, ("selected_features", "loadings", "patterns")))
     no_sites = "No sites were held out (evaluation.hold_out_by)."
     return {
@@ -39,7 +42,7 @@ def _answers(results: Results) -> dict[str, Answer]:
         "fairness": given(groups, (PART, "Subgroups. Say why these groups."), "No subgroups (evaluation.subgroups)."),
         "results": (RUN, "Performance; Subgroups") if groups else (PART, "Performance. Add key subgroups."),
         "external": (AUTHOR, "Compare the cohorts." if external else "There was no external cohort."),
-        "model": given(saved, (PART, "models/. Say how it can be obtained."), "No model was saved."),
+        "model": given(saved, (PART, f"{where}. Say how it can be obtained."), "No model was saved."),
         "comparison": given(results.has("comparisons"), (RUN, "Methods; Performance"), "One method was run."),
         "baselines": given(
             len({search.view.features for search in searches}) > 1,

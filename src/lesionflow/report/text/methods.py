@@ -95,7 +95,7 @@ def _nesting(results: Results) -> list[str]:
         "To show the optimism of tuning on all cases, each method was also tuned once on the whole cohort and then "
         "evaluated on the same splits.",
     ]
-    if not any(method.contested for method in results.methods.values()):
+    if not any(method.tuned for method in results.methods.values()):
         sentences = [f"Inner held-out scores came from stratified {inner} within each training set."]
     sentences.append(
         "Constant features were dropped and any missing values replaced by the median. These steps, scaling and any "

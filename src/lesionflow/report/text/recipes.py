@@ -2,21 +2,16 @@
 
 from collections import defaultdict
 
-from lesionflow.classifiers.trees import TREES
+from lesionflow.classifiers import classifier_of
 from lesionflow.errors import counted
-from lesionflow.recipe import Method, Search, View
-from lesionflow.report.formatting import GAMMA, METRICS, axis_values, joined, part_name
+from lesionflow.recipe import Method, Search, View, are_numbers
+from lesionflow.report.formatting import METRICS, K, axis_values, joined, ranking_title
 
 RANKED = {
     "pca": "the first k principal components",
     "pca_separation": "the k principal components that best separate the classes",
     "anova": "the k features with the highest ANOVA F",
     "mrmr": "k features picked by minimum redundancy and maximum relevance",
-}
-KERNELS = {
-    "rbf": "a radial basis function kernel",
-    "linear": "a linear kernel",
-    "sigmoid": f"the sigmoid kernel tanh({GAMMA} u·v + offset)",
 }
 ROBUST = "centred on their median, scaled by their interquartile range and passed through the inverse hyperbolic sine"
 
@@ -57,27 +52,9 @@ def _preparation(view: View) -> str:
 
 
 def _classifier(search: Search, classes: int) -> str:
-    options = search.options
-    axes = ["C", "gamma", *["coef0"] * (options.get("kernel") == "sigmoid")]
-    grid = {
-        axis: axis_values(axis, getattr(search, axis)) for axis in axes if axis == "coef0" or any(getattr(search, axis))
-    }
-    if "gamma" in grid and options.get("gamma_scale") == "relative":
-        grid["gamma"] += ", divided by the summed variance of the inputs"
-    words = part_name(search.classifier)
-    if search.classifier == "svm":
-        words = f"a {'one-against-one ' * (classes > 2)}support vector machine with {KERNELS[options['kernel']]}"
-    elif search.classifier == "logistic":
-        words = f"{'multinomial ' * (classes > 2)}ridge logistic regression"
-    elif search.classifier == "extra_trees":
-        words = f"{TREES} extremely randomised trees"
-    elif search.classifier == "paraconsistent":
-        bounds = "over all classes" if options["bounds"] == "pooled" else "within each class"
-        words = (
-            f"a reconstruction of the paraconsistent SPA-PAL2v classifier (values are scaled to their range {bounds}, "
-            "each class is condensed to a pattern, and each input votes for the nearest pattern)"
-        )
-    return words + f" ({'; '.join(grid.values())})" * bool(grid)
+    classifier = classifier_of(search)
+    grid = [axis_values(axis, search.grid[axis.name]) + axis.remark for axis in classifier.axes]
+    return classifier.describe(classes) + f" ({'; '.join(grid)})" * bool(grid)
 
 
 def _inputs(searches: list[Search]) -> str:
@@ -87,18 +64,19 @@ def _inputs(searches: list[Search]) -> str:
         if ranking == "none":
             by_k[""]["all features"] = None
         else:
-            by_k[f" ({axis_values('k', search.k)})"][RANKED.get(ranking, f"the top k by {part_name(ranking)}")] = None
+            by_k[f" ({axis_values(K, search.k)})"][RANKED.get(ranking, f"the top k by {ranking_title(ranking)}")] = None
     return ", or on ".join(joined(kinds, "or") + k for k, kinds in by_k.items())
 
 
 def _weighting(method: Method) -> list[str]:
-    weighted = [search for search in method.searches if search.options.get("class_weight") == "balanced"]
+    classifiers = [(search.classifier, classifier_of(search)) for search in method.searches]
+    if any(classifier.weighting is None for _, classifier in classifiers):
+        return []
+    weighted = [classifier.title(name) for name, classifier in classifiers if classifier.weighting == "balanced"]
     if not weighted:
         return ["Classes were neither weighted nor resampled."]
-    some = joined(dict.fromkeys(part_name(search.classifier) for search in weighted))
-    return [
-        "Classes were weighted inversely to their size" + f" for {some}" * (len(weighted) < len(method.searches)) + "."
-    ]
+    some = f" for {joined(dict.fromkeys(weighted))}" * (len(weighted) < len(method.searches))
+    return [f"Classes were weighted inversely to their size{some}."]
 
 
 def _choice(method: Method) -> list[str]:
@@ -106,9 +84,10 @@ def _choice(method: Method) -> list[str]:
     if cells == 1:
         return ["Nothing was tuned."]
     if method.best == len(method.families) == 1:
+        listed = "" if all(map(are_numbers, method.grid.values())) else ", or to those listed first"
         return [
             f"Of these {counted(cells, 'setting')}, the one with the highest mean {metric} over the inner folds was "
-            "kept, ties going to the smaller values."
+            f"kept, ties going to the smaller values{listed}."
         ]
     return [
         f"Of these {counted(cells, 'setting')}, each kind of classifier kept up to {method.best}, those with the "

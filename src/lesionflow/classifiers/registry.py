@@ -1,0 +1,9 @@
+"""Each classifier's name, and where its class is. A class is imported when a study uses it."""
+
+CLASSIFIERS = {
+    "svm": "lesionflow.classifiers.svm:Svm",
+    "logistic": "lesionflow.classifiers.logistic:Logistic",
+    "paraconsistent": "lesionflow.classifiers.paraconsistent:Paraconsistent",
+    "extra_trees": "lesionflow.classifiers.trees:ExtraTrees",
+    "estimator": "lesionflow.classifiers.scikit_learn.classifier:ScikitLearn",
+}
