@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lesionflow.features.folds import Folds
 from lesionflow.jobs.job import Output
-from lesionflow.model.encoding import encode
+from lesionflow.model.array_json import encode
 from lesionflow.model.fitting import keep_predictor
 from lesionflow.recipe import Method
 from lesionflow.search.resample import both_protocols

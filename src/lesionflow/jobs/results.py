@@ -9,7 +9,7 @@ from lesionflow.jobs.cohorts import read_cohort, read_splits
 from lesionflow.jobs.job import Job, Output
 from lesionflow.jobs.packs import Pack
 from lesionflow.jobs.selections import read_deepest, read_grid, read_picks
-from lesionflow.model.encoding import decode
+from lesionflow.model.array_json import decode
 from lesionflow.model.predictor import Predictor
 from lesionflow.recipe import Method
 from lesionflow.search.outcome import Outcome

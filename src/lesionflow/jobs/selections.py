@@ -14,7 +14,7 @@ from lesionflow.splitting.design import WHOLE
 
 
 def select_splits(output: Output, method: Method, splits: list[str], searches: dict[int, list[Pack]]) -> None:
-    """`searches` has, for each contested search, packs that between them hold all its points."""
+    """`searches` has, for each tuned search, packs that between them hold all its points."""
     readers = {index: _reader(method.searches[index], packs) for index, packs in searches.items()}
     output.header |= {"picks": {}, "capped": {}, "deepest": {}}
     for split in splits:
@@ -38,7 +38,7 @@ def read_deepest(packs: list[Pack]) -> dict[str, dict[int, int]]:
 
 def read_grid(method: Method, packs: list[Pack]) -> dict[int, Array]:
     pack = next(pack for pack in packs if WHOLE in pack.header["splits"])
-    return {index: pack[f"grid/{index}"] for index in method.contested}
+    return {index: pack[f"grid/{index}"] for index in method.tuned}
 
 
 def _reader(search: Search, packs: list[Pack]) -> Callable[[str], Searched]:
@@ -50,7 +50,7 @@ def _reader(search: Search, packs: list[Pack]) -> Callable[[str], Searched]:
             sources[split].append((pack, targets))
 
     def read(split: str) -> Searched:
-        shape = len(places), len(search.C)
+        shape = len(places), search.fits_per_point
         means, capped = np.full((len(TUNING_METRICS), *shape), np.nan), np.zeros(shape, int)
         kept = np.zeros(len(places), int)
         for pack, targets in sources[split]:

@@ -1,10 +1,11 @@
 """Planning the stages that fit: from the features to each method's resamples."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
+from importlib.metadata import version
 from typing import Any
 
-from lesionflow.classifiers import classifier_of
+from lesionflow.classifiers import classifier_of, libraries_of
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.transform import named_columns
 from lesionflow.files import digest, source_digest
@@ -23,7 +24,7 @@ FITTING_SOURCE = (
     *RANKING_SOURCE,
     *store.COMPILED_SOURCE,
     "calibration",
-    "model/encoding",
+    "model/array_json",
     "model/fitting",
     "model/predictor",
     "search",
@@ -37,6 +38,10 @@ BASE_MEMORY_MB = 400
 COMPILE_SECONDS = 25.0
 LEAST_DEPTH = 3 * BLOCK  # ranking deeper than asked is nearly free, and lets k grow without ranking again
 FOLD_SECONDS = 3e-4  # Python's share of any fit
+
+
+def _library_versions(*searches: Search) -> dict[str, str]:
+    return {name: version(name) for search in searches for name in libraries_of(search)}
 
 
 class FittingPlanner:
@@ -72,13 +77,13 @@ class FittingPlanner:
 
     def method_key(self, method: Method) -> str:
         views = [self._view_key(search.view) for search in method.searches]
-        return digest(views, asdict(method), source_digest(*FITTING_SOURCE))
+        return digest(views, asdict(method), _library_versions(*method.searches), source_digest(*FITTING_SOURCE))
 
     def plan_method(self, method: Method) -> tuple[Holders, Holders]:
         """The packs with the method's selections, and those with its resamples."""
         key, settings = self.method_key(method), {"method": asdict(method)}
         rankings = [self._rank(search) for search in method.searches]
-        searches = {index: self._search(method.searches[index], rankings[index]) for index in method.contested}
+        searches = {index: self._search(method.searches[index], rankings[index]) for index in method.tuned}
 
         def selection_job(splits: list[str], _: list[Any]) -> dict[str, Any]:
             packs = {index: holding(holders, splits) for index, holders in searches.items()}
@@ -106,7 +111,7 @@ class FittingPlanner:
             if design.hold_out_by
             else design.repeats * (design.folds if design.scheme == "kfold" else 1)
         )
-        searches = [method.searches[index] for index in method.contested]
+        searches = [method.searches[index] for index in method.tuned]
         seconds = sum(self.point_seconds(search, point) for search in searches for point in search.points)
         seconds += self.resample_seconds(method)
         seconds += (self.folds + 1) * sum(map(self.view_seconds, {search.view for search in method.searches}))
@@ -139,14 +144,16 @@ class FittingPlanner:
         return [self.ledger.add("compile_solver", store.folder().name, {}, seconds=COMPILE_SECONDS, memory_mb=1000)]
 
     def search_fits(self, search: Search, splits: list[str], points: int) -> int:
-        return points * len(search.C) * sum(self.folds_of[split] for split in splits)
+        return points * search.fits_per_point * sum(self.folds_of[split] for split in splits)
 
     def point_seconds(self, search: Search, point: Point) -> float:
         """On all the inner folds of one split."""
         rows, classes = self.rows - self.rows // self.folds, len(self.survey.cohort.classes)
         shared = FOLD_SECONDS + (self.view_seconds(search.view) if search.view.ranking == "none" else 0)
-        points = search.size / len(search.C)
-        return self.folds * (classifier_of(search).seconds(rows, classes, point[0], len(search.C)) + shared / points)
+        points = search.size / search.fits_per_point
+        return self.folds * (
+            classifier_of(search).seconds(rows, classes, point[0], search.fits_per_point) + shared / points
+        )
 
     def resample_seconds(self, method: Method, protocols: int = 1) -> float:
         """Picks that share a point share its fits."""
@@ -193,8 +200,8 @@ class FittingPlanner:
         )
 
     def _search(self, search: Search, rankings: Holders) -> Holders:
-        shared = asdict(replace(search, k=(), gamma=(), coef0=(), family=""))  # what all its points have in common
-        key = digest(self._view_key(search.view), shared, source_digest(*FITTING_SOURCE))
+        shared = asdict(search.shared())
+        key = digest(self._view_key(search.view), shared, _library_versions(search), source_digest(*FITTING_SOURCE))
 
         def job(splits: list[str], points: list[Point]) -> dict[str, Any]:
             return {
@@ -204,7 +211,7 @@ class FittingPlanner:
                 "fits": self.search_fits(search, splits, len(points)),
             }
 
-        seconds = {k: self.point_seconds(search, (k, 0, 0)) for k in search.k}
+        seconds = {k: self.point_seconds(search, (k,)) for k in search.k}
         return self.ledger.cover(
             "search_grid", key, Wanted(self.names, lambda point: seconds[point[0]], search.points), job
         )

@@ -49,7 +49,8 @@ def closing(plan: Plan) -> str:
     for name, count in read_record(plan.folder)["fits_capped_by_method"].items():
         if count:
             lines.append(
-                f"{count:,} fits of {name} stopped at the iteration cap, short of the tolerance. Try a smaller C."
+                f"{count:,} fits of {name} stopped at the iteration cap, short of the tolerance. "
+                "Try a smaller C or, for an `estimator`, a larger max_iter."
             )
     if (plan.folder / KEPT).is_dir():
         lines.append(f"Result files that you had changed are in {plan.folder / KEPT}/")

@@ -19,6 +19,7 @@ from lesionflow.pipeline.ledger import Ledger, Pacing
 from lesionflow.pipeline.report import plan_report
 from lesionflow.pipeline.results import plan_tables
 from lesionflow.pipeline.survey import Survey, survey, versions
+from lesionflow.search.trial import try_method
 
 FITTING_STAGES = ("rank_features", "search_grid", "run_resamples")
 
@@ -67,6 +68,9 @@ def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Pla
     methods = {m.name: bind(m.name, m.resolve(), found.cohort.feature_names, found.varying) for m in config.methods}
     external = {entry.name: survey_external(config, entry, found) for entry in config.external}
     tables_key, tables = plan_tables(config, fitting, methods, external)
+    if any(job.stage in FITTING_STAGES for job in ledger.jobs.values()):
+        for name, method in methods.items():
+            try_method(name, method, found.cohort)
     notes = found.cohort.notes + study_notes(config, fitting.shape["inner_folds"])
     notes += [f"External cohort {name}: {note}" for name, other in external.items() for note in other.cohort.notes]
     surveys = [found, *external.values()]
@@ -92,7 +96,7 @@ def _plan(config: StudyConfig, found: Survey, ledger: Ledger, until: str) -> Pla
         }
         jobs[last] = replace(jobs[last], settings=settings)
     jobs = {output: job for output, job in jobs.items() if STAGES.index(job.stage) <= STAGES.index(until)}
-    searches = [method.searches[index] for method in methods.values() for index in method.contested]
+    searches = [method.searches[index] for method in methods.values() for index in method.tuned]
     fits = sum(fitting.search_fits(search, fitting.names, len(search.points)) for search in searches)
     return Plan(
         config,
