@@ -148,8 +148,10 @@ def selected_features(results: Results) -> Iterator[Drawing]:
 
 def _name_places(ruler: matplotlib.axis.Axis, axis: Axis, values: Collection[Any], most: int) -> None:
     """For a figure in which the values stand at 0, 1, 2 and so on."""
-    texts = value_texts(axis, values)
-    if axis != RANKING and any(isinstance(value, str) for value in values):
-        most = min(most, 5 * most // max(map(len, texts)))  # an estimator's values are written in full
-    step = -(-len(values) // max(most, 2))
-    ruler.set_ticks(range(0, len(values), step), texts[::step])
+    texts, slant = value_texts(axis, values), dict[str, Any]()
+    if axis != RANKING and any(isinstance(value, str) for value in values):  # a missing word cannot be guessed
+        if isinstance(ruler, matplotlib.axis.XAxis) and len(texts) * max(map(len, texts)) > 4 * most:
+            slant = {"rotation": 45, "horizontalalignment": "right", "rotation_mode": "anchor"}
+        most *= 2
+    step = -(-len(values) // max(most, 1))
+    ruler.set_ticks(range(0, len(values), step), texts[::step], **slant)
