@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lesionflow.cache.job import Output
-from lesionflow.classifiers import CLASSIFIERS
+from lesionflow.classifiers import built_in, class_of, module_of
 from lesionflow.files import digest
 from lesionflow.native import store
-from lesionflow.recipe import Cell
 
 if TYPE_CHECKING:
     from lesionflow.stages.study import PlannedStudy
@@ -27,7 +26,7 @@ class Spec:
 
 def plan(study: "PlannedStudy") -> list[str]:
     used = {search.classifier for method in study.methods.values() for search in method.searches}
-    if not (names := sorted(name for name in used if not _marker(name).exists())):
+    if not (names := sorted(name for name in used.intersection(built_in()) if not _marker(name).exists())):
         return []
     key = digest([str(_marker(name)) for name in names])
     return [study.planner.add("compile_solver", key, Spec(names), seconds=SECONDS * len(names), memory_mb=1300)]
@@ -37,18 +36,19 @@ def run(spec: Spec, output: Output) -> None:
     compile_classifiers(spec.classifiers)
 
 
-def compile_classifiers(names: Iterable[str] = CLASSIFIERS) -> None:
-    """Run each on four rows. A function ends its compiling with a known-answer check, or raises."""
+def compile_classifiers(names: Iterable[str] = ()) -> None:
+    """Run each, or else all, on four rows. A function ends its compiling with a known-answer check, or raises."""
     from lesionflow.search.tally import Tally
 
     rows, labels = np.arange(8, dtype=np.float32).reshape(4, 2), np.array([0, 0, 1, 1])
-    for name in names:
-        classifier = CLASSIFIERS[name]()
-        scores = classifier.score(classifier.fit(rows, labels, Cell(2, 1.0, 1.0, 0.0)).arrays, rows)[None]
+    for name in names or built_in():
+        classifier = class_of(name)()
+        setting = {axis.name: 1 if axis.kind == "count" else 1.0 for axis in classifier.axes}
+        scores = classifier.score(classifier.fit(rows, labels, setting).state, rows)[None]
         Tally().add(scores, classifier.call(scores), labels)
         with suppress(OSError):  # then the next run compiles again
             _marker(name).touch()
 
 
 def _marker(name: str) -> Path:
-    return store.ready_marker(CLASSIFIERS[name].__module__, "lesionflow.search.tally")
+    return store.ready_marker(module_of(name), "lesionflow.search.tally")
