@@ -9,7 +9,7 @@ from lesionflow.cache.layout import stage_of
 from lesionflow.cache.packs import Pack
 from lesionflow.pipeline.plan import Plan
 
-SUBMITTED = ("rank_features", "search_grid", "run_resamples", "run_permutations")
+SUBMITTED = ("rank_features", "search_grid", "run_resamples", "run_bootstrap", "run_learning_curve", "run_permutations")
 
 
 class Costs(NamedTuple):

@@ -35,8 +35,8 @@ from lesionflow.reading.assemble import read_cohort
 from lesionflow.search.tuning import tune
 from lesionflow.splitting.design import Design, Split, draw_splits
 from lesionflow.statistics.differences import from_error
-from lesionflow.statistics.intervals import corrected_error
-from lesionflow.statistics.metrics import Tested, auc
+from lesionflow.statistics.metrics import placements
+from lesionflow.statistics.variance import corrected_error
 
 DESIGN = Design(repeats=20, inner_folds=5)
 PEERS = ("forest", "boosting", "anova_svm")
@@ -44,7 +44,9 @@ PEERS = ("forest", "boosting", "anova_svm")
 
 def area(labels: Array, scores: Array) -> float:
     scores = scores.reshape(len(labels), -1)
-    return auc(Tested(labels, scores[:, 1:] if scores.shape[1] == 2 else scores, labels, labels, labels, scores))
+    scored = range(scores.shape[1] == 2, scores.shape[1]) if scores.shape[1] > 1 else [1]
+    columns = [(scores[:, min(label, scores.shape[1] - 1)], labels == label) for label in scored]
+    return float(np.mean([placements(column[members], column[~members]).mean() for column, members in columns]))
 
 
 def peer_scores(name: str, cohort: Cohort, split: Split) -> Array:
@@ -101,7 +103,7 @@ def main() -> None:
             print(cohort_name, means[cohort_name].round(3), flush=True)
             for name, gaps in zip(names, aucs[:, names.index("auto")] - aucs.T, strict=True):
                 if gaps.mean() < 0:
-                    gap, low, high, _ = from_error(gaps.mean(), corrected_error(gaps, 3 / 7), len(gaps) - 1)
+                    gap, low, high, _ = from_error(gaps.mean(), *corrected_error(gaps, 3 / 7))
                     losses.append([cohort_name, name, f"{gap:.4f} [{low:.3f}, {high:.3f}]"])
     lines = [[name, *values] for name, values in (means | {"mean": np.mean([*means.values()], axis=0)}).items()]
     print(tabulate(lines, ["cohort", *names], "github", floatfmt=".3f"), end="\n\n")

@@ -36,7 +36,7 @@ class Project:
             "study": "s",
             "data": {"path": "data.csv", "label": "diagnosis", "positive": "malignant", "id": "lesion"}
             | {"independent_rows": True},
-            "evaluation": {"repeats": 4, "inner_folds": 3},
+            "evaluation": {"repeats": 4, "inner_folds": 3, "intervals": "quick"},
             "methods": [SMALL_SVM],
             "report": False,
         }

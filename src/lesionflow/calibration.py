@@ -8,6 +8,10 @@ import numpy as np
 from lesionflow.arrays import Array
 
 LEAST_PROBABILITY = 1e-12
+WHY_NOT_HALF = (
+    "The cut-off need not be 0.5. A probability allows for how rare the diagnosis was in the training cohort, while a "
+    "model that weighs the classes equally, or aims at a sensitivity, sets its cut-off so as not to miss the rare one."
+)
 
 
 def sigmoid(logits: Array) -> Array:
@@ -68,6 +72,11 @@ class Calibration(NamedTuple):
         """(rows, outputs). With more than two classes each is scaled against the rest, and a row sums to 1."""
         each = np.maximum(sigmoid(scores * self.platt[:, 0] + self.platt[:, 1]), 1e-300)
         return each if scores.shape[1] == 1 else each / each.sum(axis=1, keepdims=True)
+
+    @property
+    def cutoff_probability(self) -> float:
+        """With two classes, the probability above which a case is called positive. It need not be 0.5."""
+        return float(self.probabilities(np.array([[self.cutoff or 0.0]]))[0, 0])
 
     def calls(self, scores: Array, own: Array) -> Array:
         return own if self.cutoff is None else (scores[:, 0] > self.cutoff).astype(own.dtype)

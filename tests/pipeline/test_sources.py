@@ -58,11 +58,12 @@ def test_editing_any_module_that_a_job_calls_runs_that_job_again(project, caller
     assert stale == {}
 
 
-@pytest.mark.parametrize("stage", [stage for stage in STAGES[1:] if stage not in ("report", "publish")])
-def test_editing_a_stages_script_runs_it_again(project, stage):
-    runner.run_here(project.set(evaluation={"permutations": 1}))
-    with runner.edited(f"scripts/{stage}.py"):
-        assert {stage, "aggregate"} <= set(runner.stages(project.plan()))
+def test_editing_a_stages_script_runs_it_again(project):
+    evaluation = {"permutations": 1, "intervals": "bootstrap", "learning_curve": True, "inner_folds": 2}
+    runner.run_here(project.set(methods=[{"preset": "logistic", "C": [1, 2]}], evaluation=evaluation))
+    for stage in set(STAGES[1:]) - {"report", "publish"}:
+        with runner.edited(f"scripts/{stage}.py"):
+            assert {stage, "aggregate"} <= set(runner.stages(project.plan()))
 
 
 @pytest.mark.parametrize(

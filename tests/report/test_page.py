@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lesionflow.statistics.estimates import REFITTING_INFLATION
 from tests.project import SMALL_SVM, Project, simulated_table
 
 SCRIPT = "=<script>alert(1)</script>"  # a formula to a spreadsheet, too
@@ -156,9 +155,14 @@ def test_leave_one_out_keeps_its_two_aucs_apart(tmp_path, open_report):
     report, metrics = open_report(project), project.read("metrics").query("protocol == 'nested'").set_index("metric")
     assert f"leave-pair-out AUC was {metrics.loc['auc', 'mean']:.3f}" in report.text("#answer")
     assert f"logistic: {as_printed(metrics.loc['auc_pooled'])}" in figure_texts(project, "roc")
-    assert f"multiplied by {REFITTING_INFLATION:g}" in report.text("#methods")
+    assert "biases pooled results downward" in report.text("#methods")
     assert "has only 12 cases" in report.text("#answer")
-    for words in "12 class 1 and 12 class 0", "one case at a time (24 splits)", "on 30 pairs", "a sensitivity of 0.8":
+    for words in (
+        "12 class 1 and 12 class 0",
+        "one case at a time (24 splits)",
+        "30 further splits",
+        "a sensitivity of 0.8",
+    ):
         assert words in report.text("#methods")
 
 

@@ -2,23 +2,23 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy import stats
+from scipy.special import expit
 from sklearn.metrics import brier_score_loss, precision_recall_curve, roc_curve
 from statsmodels.stats.multitest import multipletests
 
 from lesionflow.statistics import differences, probability
-from lesionflow.statistics.metrics import OVERALL, auc
+from lesionflow.statistics.metrics import AUC, brier_metric
 from lesionflow.tables import curves
-from tests.statistics.test_estimates import scored
+from tests.statistics.test_estimates import auc, held_out, scored
 
 
 def test_without_overlap_it_is_the_paired_t_test():
     first, second = ([scored(seed + start) for seed in range(12)] for start in (0, 50))
     peer = stats.ttest_rel([*map(auc, first)], [*map(auc, second)])
-    assert differences.over_splits(OVERALL["auc"], first, second, 0)[1:] == pytest.approx(
-        (*peer.confidence_interval(), peer.pvalue)
-    )
-    assert differences.over_splits(OVERALL["auc"], first, second, 3 / 7).p > peer.pvalue
-    assert differences.over_splits(OVERALL["auc"], first, first, 3 / 7).p == 1
+    found = differences.difference(AUC, held_out(first, 0), held_out(second, 0))
+    assert found[1:] == pytest.approx((*peer.confidence_interval(), peer.pvalue))
+    assert differences.difference(AUC, held_out(first), held_out(second)).p > peer.pvalue
+    assert differences.difference(AUC, held_out(first), held_out(first)).p == 1
 
 
 def test_holm_equals_statsmodels():
@@ -33,15 +33,19 @@ def test_delong_equals_its_definition_and_counts_a_patient_once():
     wins = [(np.sign(scores[labels == 1, None] - scores[labels == 0]) + 1) / 2 for scores in (first, second)]
     gap = wins[0] - wins[1]
     expected = gap.mean(axis=1).var(ddof=1) / 20 + gap.mean(axis=0).var(ddof=1) / 20
-    assert differences.delong_variance(labels, np.arange(40), first, second) == pytest.approx(expected)
+    assert differences.delong_variance(scored(0), scored(1)) == pytest.approx(expected)
     rows = np.repeat(np.arange(40), 3)
-    assert differences.delong_variance(labels[rows], rows, first[rows], second[rows]) == pytest.approx(expected)
+    assert differences.delong_variance(scored(0).take(rows), scored(1).take(rows)) == pytest.approx(expected)
 
 
 def test_calibration_figures_equal_their_peers():
     tested = scored(0, 200)._replace(units=np.arange(200) % 70)
-    labels, logits, line = tested.labels, tested.scores[:, 0], probability.calibration_line(tested)
-    assert probability.brier(tested) == pytest.approx(brier_score_loss(labels, tested.probabilities[:, 0]))
+    labels, logits = tested.labels, tested.scores[:, 0]
+    line = {
+        "calibration_slope": probability.calibration_slope(held_out([tested])),
+        "calibration_intercept": probability.calibration_intercept(tested),
+    }
+    assert brier_metric(2).value(tested) == pytest.approx(brier_score_loss(labels, tested.probabilities[:, 0]))
     peers = {
         "calibration_slope": sm.GLM(labels, sm.add_constant(logits, prepend=False), sm.families.Binomial()),
         "calibration_intercept": sm.GLM(labels, np.ones(200), sm.families.Binomial(), offset=logits),
@@ -50,11 +54,23 @@ def test_calibration_figures_equal_their_peers():
         fit = peer.fit(cov_type="cluster", cov_kwds={"groups": tested.units}, use_t=True)
         assert line[name].mean == pytest.approx(fit.params[0], abs=1e-6)
         assert line[name][2:4] == pytest.approx(fit.conf_int()[0], abs=0.003)
-    assert np.isnan(probability.calibration_line(scored(0, shift=20))["calibration_slope"].mean)
+    assert np.isnan(probability.calibration_slope(held_out([scored(0, shift=20)])).mean)
+
+
+@pytest.mark.parametrize(("spread", "wild"), [(0.4, 4), (1, 27), (3, 27)])
+def test_no_single_prediction_decides_the_slope(spread, wild):
+    random = np.random.default_rng(0)
+    logits = random.normal(0, spread, (100, 1))
+    tested = scored(0, 100)._replace(labels=1 * (random.random(100) < expit(logits[:, 0])), probabilities=expit(logits))
+    before = probability.calibration_slope(held_out([tested]))
+    tested.probabilities[tested.labels.argmin()] = expit(wild)
+    after = probability.calibration_slope(held_out([tested]))
+    assert abs(after.mean - before.mean) < (before.ci_high - before.ci_low) / 4
 
 
 def test_net_benefit_of_a_worked_case():
-    benefit = probability.net_benefit(np.array([1, 1, 0, 0]), np.array([0.9, 0.1, 0.2, 0.1]), np.array([0.2]))
+    tested = scored(0, 4)._replace(probabilities=np.array([[0.2], [0.9], [0.1], [0.1]]))
+    benefit = probability.net_benefit(tested, np.array([0.2]))
     assert benefit == pytest.approx(1 / 4 - 1 / 4 * 0.2 / 0.8)
 
 
@@ -73,3 +89,10 @@ def test_the_mean_roc_curve_has_the_mean_area():
     assert np.trapezoid(curve["sensitivity"], curve["false_positive_rate"]) == pytest.approx(
         np.mean([*map(auc, tests)]), abs=0.006
     )
+
+
+def test_with_both_classes_in_a_patient_the_curve_has_the_area_between_patients():
+    tested = scored(0, 6)._replace(units=np.arange(6) // 2, scores=np.array([[0, 1, 2, 3, 4, 5.0]]).T)
+    curve = curves.roc_curve([tested])
+    assert auc(tested) == 0.5
+    assert np.trapezoid(curve["sensitivity"], curve["false_positive_rate"]) == pytest.approx(0.5, abs=0.006)

@@ -9,6 +9,7 @@ from sklearn import metrics as peer
 from lesionflow.splitting.design import Design
 from lesionflow.splitting.shuffling import shuffled
 from lesionflow.tables.catalogue import result_files
+from lesionflow.tables.performance import estimates
 from tests.project import SMALL_SVM
 from tests.search.test_no_leak import assert_no_leak
 from tests.studies import cohort_of, nested, simulated_cohort, study_of
@@ -37,7 +38,7 @@ def test_every_method_runs_under_every_scheme(design, classes):
     aucs = tables["metrics"].query("metric == 'auc'")
     assert list(aucs["method"].unique()) == names
     assert ((aucs["ci_low"] <= aucs["mean"]) & (aucs["mean"] <= aucs["ci_high"]) & (aucs["mean"] > 0.8)).all()
-    assert len(tables["comparisons"]) == 6 * 3
+    assert len(tables["comparisons"]) == 6 * 2
     assert len(tables["patterns"]) == classes * 14
     assert ("classes" in tables) == (classes > 2)
     assert ("auc_pooled" in set(tables["metrics"]["metric"])) == (design.scheme != "holdout")
@@ -48,7 +49,7 @@ def test_leave_one_out_figures_follow_from_the_cases():
     means, cases = nested_lines(tables["metrics"]).set_index("metric")["mean"], nested_lines(tables["predictions"])
     assert len(cases) == 30
     assert means["auc_pooled"] == pytest.approx(peer.roc_auc_score(cases["label"], cases["score"]))
-    assert means["accuracy"] == pytest.approx(peer.accuracy_score(cases["label"], cases["predicted"]))
+    assert means["accuracy_pooled"] == pytest.approx(peer.accuracy_score(cases["label"], cases["predicted"]))
     pairs = nested_lines(tables["pairs"]).pivot(index="pair", columns="label", values="score")
     assert means["auc"] == pytest.approx((pairs["c1"] > pairs["c0"]).mean())
     assert tables["splits"]["split"].nunique() == 30
@@ -137,10 +138,41 @@ def test_no_leak_with_every_step_on(preset):
     assert_no_leak(site_cohort(0), Design(repeats=1, inner_folds=3), preset | steps, 1e300)
 
 
-def test_the_leave_one_out_interval_allows_for_its_bias_on_noise():
-    accuracy = nested(simulated_cohort(30, signal=0), SCHEMES[2], SMALL_SVM | {"C": 0.01}, "accuracy")
-    assert accuracy.mean == 0
-    assert accuracy.ci_high > 0.5
+@pytest.mark.parametrize("classes", [2, 3, 4])
+def test_leave_one_out_is_at_chance_on_noise_although_its_pooled_figures_are_not(classes):
+    weak = {"preset": "logistic", "C": 1e-4}
+    found = [
+        estimates(study_of(simulated_cohort(36, 8, 0, seed, classes), SCHEMES[2], weak).runs[0]) for seed in range(12)
+    ]
+    means = {name: np.mean([each[name].mean for each in found]) for name in found[0]}
+    assert means["accuracy_pooled"] == 0
+    assert means["auc_pooled"] < 0.1
+    assert means["accuracy"] == pytest.approx(1 / classes, abs=0.08)
+    assert means["auc"] == pytest.approx(0.5, abs=0.08)
+
+
+def test_sets_with_one_of_each_class_are_weighted_to_the_cohorts_prevalence():
+    labels = np.arange(40) % 4 == 0
+    cohort = cohort_of(np.random.default_rng(0).normal(size=(40, 3)) + labels[:, None], labels)
+    tables = tables_of(study_of(cohort, replace(SCHEMES[2], pairs=60), "logistic"))
+    means = nested_lines(tables["metrics"], "logistic").set_index("metric")["mean"]
+    pairs = nested_lines(tables["pairs"], "logistic")
+    specificity, sensitivity = (pairs["label"] == pairs["predicted"]).groupby(pairs["label"]).mean()
+    assert (means["sensitivity"], means["specificity"]) == pytest.approx((sensitivity, specificity))
+    assert means["accuracy"] == pytest.approx(sensitivity / 4 + 3 * specificity / 4)
+    assert means["ppv"] == pytest.approx(sensitivity / (sensitivity + 3 * (1 - specificity)))
+    assert tables["decision_curve"].query("threshold == 0.25")["treat_all"].item() == pytest.approx(0)
+
+
+@pytest.mark.parametrize(
+    ("point", "more"), [("classifier", []), ("youden", ["balanced_accuracy"]), ({"sensitivity": 0.9}, ["specificity"])]
+)
+def test_calls_are_compared_only_at_like_cutoffs(point, more):
+    study = replace(study_of(simulated_cohort(), SCHEMES[0], SMALL_SVM, "logistic"), operating_point=point)
+    tables = tables_of(study)
+    assert tables["comparisons"]["metric"].tolist() == ["auc", "brier", *more]
+    cases = tables["predictions"]
+    assert (cases["probability"] > cases["probability_cutoff"]).equals(cases["predicted"] == "c1")
 
 
 def test_a_tumour_and_a_normal_sample_from_everyone():
@@ -149,5 +181,6 @@ def test_a_tumour_and_a_normal_sample_from_everyone():
         (3 * random.normal(size=30)[units] + 1.5 * labels + random.normal(0, 0.1, 60))[:, None], labels, units
     )
     between_patients = peer.roc_auc_score(labels, cohort.features)
-    assert nested(cohort, replace(SCHEMES[2], pairs=150), "logistic").mean == pytest.approx(between_patients, abs=0.05)
+    for design in Design(repeats=40, test_fraction=0.1), Design("kfold", repeats=4), replace(SCHEMES[2], pairs=150):
+        assert nested(cohort, design, {"preset": "logistic", "C": 1}).mean == pytest.approx(between_patients, abs=0.05)
     assert 0.3 < np.mean(shuffled(cohort, Design(shuffle=1)).labels == labels) < 0.7

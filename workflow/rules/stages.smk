@@ -130,6 +130,42 @@ rule run_resamples:
         RUN_SCRIPT
 
 
+rule run_bootstrap:
+    """The whole nested procedure on bootstrap samples, for the intervals. Set by `evaluation.intervals`."""
+    input:
+        features=reads("features"),
+        compiled=reads("compiled"),
+    output:
+        pack("run_bootstrap"),
+    log:
+        LOG,
+    conda:
+        environment
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    shell:
+        RUN_SCRIPT
+
+
+rule run_learning_curve:
+    """The whole nested procedure on training sets of five sizes. Set by `evaluation.learning_curve`."""
+    input:
+        features=reads("features"),
+        compiled=reads("compiled"),
+    output:
+        pack("run_learning_curve"),
+    log:
+        LOG,
+    conda:
+        environment
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    shell:
+        RUN_SCRIPT
+
+
 rule run_permutations:
     """The whole nested procedure on shuffled labels. Set by `evaluation.permutations`."""
     input:
@@ -155,6 +191,8 @@ rule aggregate:
         splits=reads("splits"),
         selections=reads("selections"),
         resamples=reads("resamples"),
+        bootstrap=reads("bootstrap"),
+        learning_curve=reads("learning_curve"),
         permutations=reads("permutations"),
         external=reads("external"),
     output:

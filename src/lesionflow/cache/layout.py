@@ -16,6 +16,8 @@ STAGES = (
     "search_grid",
     "select_top_k",
     "run_resamples",
+    "run_bootstrap",
+    "run_learning_curve",
     "run_permutations",
     "aggregate",
     "report",

@@ -35,8 +35,10 @@ SUGGESTED = {
 REST = f"""
 evaluation:
   scheme: holdout  # or kfold, leave_one_out
+  intervals: bootstrap  # or quick: about ten times faster and approximate, for exploring
 
-methods: [{", ".join(DEFAULT_METHODS)}]  # any of {", ".join(PRESETS)}
+# Left as it is, this runs these three or, with data.clinical, a clinical, an imaging and a combined model.
+# methods: [{", ".join(DEFAULT_METHODS)}]  # any of {", ".join(PRESETS)}
 """
 
 

@@ -42,6 +42,8 @@ class MethodConfig(Section):
     """What the method is called in the results. Defaults to the name of the preset or the estimator."""
     features: Names | None = None
     """Names or patterns of the features that this method may use. Default: all."""
+    without: Names | None = None
+    """Names or patterns of features that this method may not use."""
     always: Names | None = None
     """Names or patterns of features that bypass the ranking and are always used."""
     scaling: Literal["standard", "robust"] | None = None

@@ -30,13 +30,17 @@ class EvaluationConfig(Section):
     folds: int = Field(default=10, ge=2, le=1000)
     """The k of k-fold."""
     pairs: int = Field(default=400, ge=1, le=100_000)
-    """How many pairs the leave-pair-out AUC of `leave_one_out` is taken over."""
+    """Under `leave_one_out`, how many sets with one patient of each class the results are taken over."""
     inner_folds: int = Field(default=10, ge=2, le=1000)
     """Folds for tuning. Lowered to the number of training patients in the smallest class."""
     hold_out_by: str | None = None
     """Leave out one value of this column at a time, such as a site, in place of the scheme. It is no feature."""
     subgroups: Names = Field(default=[])
     """Columns to break the results down by."""
+    intervals: Literal["bootstrap", "quick"] = "bootstrap"
+    """`bootstrap` redoes the whole procedure 1,000 times. `quick` costs nothing and is approximate, for exploring."""
+    learning_curve: bool = False
+    """Also train on fewer and on more patients, to see whether more would help."""
     permutations: int = Field(default=0, ge=0, le=100_000)
     """How many times to shuffle the labels and redo the whole nested procedure."""
     permutation_splits: int = Field(default=5, ge=1, le=1000)
@@ -74,6 +78,9 @@ class StudyConfig(Section):
     methods: list[MethodConfig] = Field(
         default=[MethodConfig.model_validate(name) for name in DEFAULT_METHODS], min_length=1
     )
+    """With `data.clinical`, the default is `auto` on the clinical variables, on the imaging features and on both."""
+    primary: FileName | None = None
+    """The method that was chosen as the main one before any result was seen. The report leads with it."""
     report: ReportChoice = True
     """With false, only tables and models are written. A block holds the report's settings."""
     external: list[ExternalConfig] = Field(default=[])

@@ -14,7 +14,7 @@ def bind(name: str, method: Method, feature_names: list[str], varying: Array) ->
 
 
 def _bind(name: str, search: Search, feature_names: list[str], varying: Array) -> Search:
-    for pattern in (*search.view.features, *search.view.always):
+    for pattern in (*search.view.features, *search.view.always, *search.view.without):
         if not len(named_columns(View("none", features=(pattern,)), feature_names)[1]):
             raise InputError(f"Method {name!r}: {pattern!r} names no feature. {suggestion(pattern, feature_names)}")
     always, ranked = named_columns(search.view, feature_names)

@@ -89,14 +89,15 @@ def _harmonise(transform: Transform, train: Array, sites: Array, cohort: Cohort)
 
 def named_columns(view: View, feature_names: list[str]) -> tuple[Array, Array]:
     """The features that bypass the ranking, and those that are ranked."""
-    if view.features == ("*",) and not view.always:
+    if view.features == ("*",) and not view.always and not view.without:
         return np.arange(0), np.arange(len(feature_names))
-    return _matching(view.always, view.features, tuple(feature_names))
+    return _matching(view, tuple(feature_names))
 
 
-@lru_cache(maxsize=8)
-def _matching(always: tuple[str, ...], features: tuple[str, ...], names: tuple[str, ...]) -> tuple[Array, Array]:
+@lru_cache(maxsize=32)
+def _matching(view: View, names: tuple[str, ...]) -> tuple[Array, Array]:
     def among(patterns: tuple[str, ...]) -> Array:  # an indicator "sex=F" goes by its column's name too
         return np.array([matches(name, patterns) or matches(name.partition("=")[0], patterns) for name in names])
 
-    return np.flatnonzero(among(always)), np.flatnonzero(among(features) & ~among(always))
+    allowed, always = ~among(view.without), among(view.always)
+    return np.flatnonzero(always & allowed), np.flatnonzero(among(view.features) & ~always & allowed)

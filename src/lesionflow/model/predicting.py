@@ -38,7 +38,8 @@ def predict(model: Model, cases: Cohort) -> Predictions:
     calls, probabilities = model.calibration.calls(scores, own), model.calibration.probabilities(scores)
     read = model.predictor.columns
     outside, farthest = model.coverage.check(features[:, read])
-    columns = {"id": cases.ids} | prediction_columns(model.classes, scores, calls, probabilities)
+    cutoffs = np.full(len(calls), model.calibration.cutoff_probability)
+    columns = {"id": cases.ids} | prediction_columns(model.classes, scores, calls, probabilities, cutoffs)
     columns["outside_training_range"] = outside
     columns["farthest_feature"] = [
         model.schema.feature_names[read[place]] if far and place >= 0 else ""

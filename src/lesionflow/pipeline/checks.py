@@ -2,7 +2,7 @@
 
 from lesionflow.cohort import Cohort
 from lesionflow.config.study import SCHEME_KEYS, StudyConfig
-from lesionflow.errors import InputError, listing
+from lesionflow.errors import InputError, listing, suggestion
 
 MOST_SUBGROUPS = 50
 
@@ -10,6 +10,8 @@ MOST_SUBGROUPS = 50
 def check_study(config: StudyConfig, cohort: Cohort) -> None:
     if len(cohort.classes) > 2 and config.evaluation.operating_point != "classifier":
         raise InputError(f"evaluation.operating_point needs two classes, and there are {len(cohort.classes)}.")
+    if config.primary not in (None, *(names := [method.name for method in config.methods])):
+        raise InputError(f"primary: no method is called {config.primary!r}. {suggestion(str(config.primary), names)}")
     for column in config.evaluation.subgroups:
         if (count := len(set(cohort.annotations[column]))) > MOST_SUBGROUPS:
             raise InputError(

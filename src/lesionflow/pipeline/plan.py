@@ -11,6 +11,7 @@ from lesionflow.cache.job import Job
 from lesionflow.cache.layout import RESULTS
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Pacing, Planner
+from lesionflow.config.clinical import clinical_methods
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
 from lesionflow.pipeline.checks import check_study, study_notes
@@ -22,6 +23,8 @@ from lesionflow.stages import (
     publish,
     rank_features,
     report,
+    run_bootstrap,
+    run_learning_curve,
     run_permutations,
     run_resamples,
     search_grid,
@@ -68,6 +71,8 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
     if seconds := config.execution.pack_seconds:
         pacing = pacing._replace(shortest=seconds, longest=seconds)
     data = read_data(config)
+    if "methods" not in config.model_fields_set:
+        config = config.model_copy(update={"methods": clinical_methods(data.cohort) or config.methods})
     check_study(config, data.cohort)
     methods = {m.name: bind(m.name, m.resolve(), data.cohort.feature_names, data.varying) for m in config.methods}
     while True:
@@ -121,7 +126,12 @@ def _plan_method(study: PlannedStudy, method: Method) -> aggregate.MethodPacks:
     resamples = run_resamples.plan(study, method, rankings, selections)
     names = study.split_names
     return aggregate.MethodPacks(
-        method, selections.of(names), resamples.of(names), run_permutations.plan(study, method)
+        method,
+        selections.of(names),
+        resamples.of(names),
+        run_bootstrap.plan(study, method),
+        run_learning_curve.plan(study, method),
+        run_permutations.plan(study, method),
     )
 
 

@@ -14,7 +14,6 @@ MINUS, EN_DASH = "\N{MINUS SIGN}", "\N{EN DASH}"
 UNDEFINED = "undefined"
 METRICS = {
     "auc": "AUC",
-    "auc_pooled": "pooled AUC",
     "balanced_accuracy": "balanced accuracy",
     "accuracy": "accuracy",
     "sensitivity": "sensitivity",
@@ -27,6 +26,7 @@ METRICS = {
     "calibration_slope": "calibration slope",
     "calibration_intercept": "calibration intercept",
 }
+METRICS |= {f"{name}_pooled": f"pooled {title}" for name, title in METRICS.items()}
 K, RANKING = Axis("k", kind="count", title="Columns kept, k"), Axis("ranking")
 RANKING_TITLES = {
     "pca": "PCA",

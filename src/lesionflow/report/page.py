@@ -9,6 +9,7 @@ from lesionflow.report import tables
 from lesionflow.report.blocks import Section
 from lesionflow.report.figures import curves, explanations, intervals, tuning
 from lesionflow.report.figures.canvas import pictures
+from lesionflow.report.figures.learning_curve import learning_curve
 from lesionflow.report.results import Results
 from lesionflow.report.text import answer
 from lesionflow.report.text.checklists import checklists
@@ -45,6 +46,7 @@ def sections(results: Results) -> list[Section]:
             "Performance",
             [describe_splits(results)],
             [
+                *tables.subgroups(results, leading=True),
                 *tables.performance(results),
                 *tables.comparisons(results),
                 *tables.classes(results),
@@ -64,6 +66,7 @@ def sections(results: Results) -> list[Section]:
             [*tables.calibration(results), *tables.cut_offs(results)],
             pictures(results, curves.calibration, curves.decision),
         ),
+        Section("Learning curve", [], [*tables.learning_curve(results)], pictures(results, learning_curve)),
         Section("Optimism", [OPTIMISM], [*tables.optimism(results)]),
         Section(
             "Tuning and stability",

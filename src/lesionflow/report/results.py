@@ -16,13 +16,15 @@ from lesionflow.notes import without_names
 from lesionflow.recipe import NESTED, TUNED_ONCE, Method
 from lesionflow.report.formatting import K, Numbers, Row
 from lesionflow.splitting.design import Design
+from lesionflow.statistics.intervals import QUICK
 
 TEXT_COLUMNS = (
     *("method", "versus", "protocol", "metric", "cohort", "class", "label", "predicted", "id", "group", "kind"),
     *("name", "reason", "column", "value", "level", "setting", "edge", "feature", "ranking", "classifier"),
-    *("file", "direction"),
+    *("file", "direction", "interval"),
 )
 CELL_TABLES = ("choices", "grid", "unsaved_models")  # these have a column for each axis
+FEW_SITES = 6
 SIMULATED_EXAMPLES = "example:simulated"
 
 
@@ -158,7 +160,7 @@ class Results:
         """The headline method first. It is never chosen by its score, which would be one more optimism."""
         listed = self.config["methods"]
         first = next((entry for entry in listed if entry.get("preset") == "auto"), listed[0])
-        names = dict.fromkeys(entry["name"] for entry in [first, *listed])
+        names = dict.fromkeys([self.config.get("primary") or first["name"], *(entry["name"] for entry in listed)])
         return {name: Method.from_json(self.record["methods"][name]) for name in names}
 
     @property
@@ -185,6 +187,21 @@ class Results:
     def pooled(self) -> bool:
         """Whether all test cases are scored as one set."""
         return self.design.scheme == "leave_one_out"
+
+    @cached_property
+    def approximate(self) -> bool:
+        """Whether the intervals are the quick ones."""
+        return QUICK in self.distinct("metrics", "interval")
+
+    @property
+    def confidence(self) -> str:
+        """What goes before "CI" or "confidence intervals", for the nested estimates."""
+        return "approximate " * self.approximate + "95%"
+
+    @property
+    def few_sites(self) -> bool:
+        """Whether too few sites were held out for their mean to say much."""
+        return bool(self.design.hold_out_by and self.facts["splits"] <= FEW_SITES)
 
     @property
     def simulated(self) -> bool:

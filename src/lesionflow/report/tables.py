@@ -1,9 +1,10 @@
 """The tables of the page. Each function yields none if the study has nothing to put in it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from lesionflow.calibration import WHY_NOT_HALF
 from lesionflow.classifiers.base import Axis
 from lesionflow.errors import counted
 from lesionflow.recipe import NESTED, TUNED_ONCE
@@ -23,10 +24,20 @@ from lesionflow.report.formatting import (
     value_texts,
 )
 from lesionflow.report.results import Results
+from lesionflow.statistics.intervals import QUICK
 
 COLUMNS_A_TABLE = 3  # of estimates with their intervals: more would not fit a printed page
 NAMES_SHOWN = 8
 INTERVALS = "Brackets hold 95% confidence intervals."
+APPROXIMATE = "Brackets hold approximate 95% confidence intervals."
+POOLED = (
+    "Pooled figures come from leaving out one patient at a time, which biases them downward. The others come from "
+    "leaving out one of each class."
+)
+OWN_CUT_OFFS = (
+    "Each method has its own cut-off, so a higher sensitivity, specificity or accuracy is no evidence that it is "
+    "better: go by the paired differences."
+)
 
 
 def cohort(results: Results) -> Iterator[Table]:
@@ -71,16 +82,32 @@ def single_predictors(results: Results) -> Iterator[Table]:
 
 def performance(results: Results) -> Iterator[Table]:
     columns = {method: results.estimates(method) for method in results.methods}
-    note = "The AUC is leave-pair-out. The pooled AUC, from leave-one-out scores, is biased." * bool(
-        results.facts["pairs"]
-    )
-    yield from _by_metric(results, "Nested performance on held-out cases.", columns, note)
+    notes = [POOLED] * results.pooled + [OWN_CUT_OFFS] * (len(columns) > 1)
+    yield from _by_metric(results, "Nested performance on held-out cases.", columns, " ".join(notes))
 
 
 def calibration(results: Results) -> Iterator[Table]:
     columns = {method: results.grouped("calibration", method=method)[()] for method in results.methods}
-    ideal = "A lower Brier score is better." + " The ideal slope is 1 and the ideal intercept 0." * results.two_classes
+    slope = " The ideal slope is 1: under it the probabilities are too extreme, and over it too cautious."
+    ideal = "A lower Brier score is better." + slope * results.two_classes
     yield from _by_metric(results, "Quality of the held-out probabilities.", columns, ideal)
+
+
+def learning_curve(results: Results) -> Iterator[Table]:
+    rows, estimate = results.rows("learning_curve", method=results.headline, metric="auc"), results.numbers.estimate
+    lines = [
+        [
+            f"{row['patients']:,}",
+            estimate(row),
+            estimate({"mean": row["gain"], "ci_low": row["gain_low"], "ci_high": row["gain_high"]})
+            if row is not rows[-1]
+            else EN_DASH,
+        ]
+        for row in rows
+    ]
+    if lines:
+        header = [f"Training {results.unit}s", "AUC", f"Gain from training on {rows[-1]['patients']:,}"]
+        yield Table(f"The learning curve of {results.headline}.", header, lines, 1, _note(rows, lines, ""))
 
 
 def classes(results: Results) -> Iterator[Table]:
@@ -97,8 +124,11 @@ def patients(results: Results) -> Iterator[Table]:
     yield from _by_metric(results, f"Cases and patients: {results.headline}, nested.", columns, note)
 
 
-def subgroups(results: Results) -> Iterator[Table]:
+def subgroups(results: Results, leading: bool = False) -> Iterator[Table]:
+    """A few held-out sites lead the results, and other subgroups follow them."""
     for column in results.distinct("subgroups", "column"):
+        if leading != (results.few_sites and column == results.design.hold_out_by):
+            continue
         found = results.grouped("subgroups", "value", "cases", method=results.headline, column=column)
         groups = {(value or "(blank)", f"{cases:,}"): rows for (value, cases), rows in found.items()}
         note = "A figure is undefined where no test set has the classes that it needs."
@@ -178,7 +208,7 @@ def cut_offs(results: Results) -> Iterator[Table]:
     ]
     if lines:
         caption = f"The cut-off above which each final model calls a case {spoken(results.positive)}."
-        yield Table(caption, ["Method", "As a score", "As a probability"], lines)
+        yield Table(caption, ["Method", "As a score", "As a probability"], lines, note=WHY_NOT_HALF)
 
 
 def hard_cases(results: Results) -> Iterator[Table]:
@@ -212,7 +242,7 @@ def _by_metric(results: Results, caption: str, columns: dict[str, dict[str, Row]
         shown = [metric for metric in METRICS if metric in some[0]]
         lines = [[metric_title(metric), *(_cell(results, rows.get(metric)) for rows in some)] for metric in shown]
         header = ["Metric", *names[start : start + COLUMNS_A_TABLE]]
-        yield Table(caption + " Continued." * (start > 0), header, lines, 1, _note(lines, note))
+        yield Table(caption + " Continued." * (start > 0), header, lines, 1, _note(some[0].values(), lines, note))
 
 
 def _by_group(
@@ -220,11 +250,17 @@ def _by_group(
 ) -> Iterator[Table]:
     """A line for each group."""
     present = next(iter(groups.values()), {})
-    wanted = ("auc", "auc_pooled", "sensitivity", "specificity", "balanced_accuracy", "accuracy")
+    wanted = ("auc", "sensitivity", "specificity", "balanced_accuracy", "accuracy")
     shown = [metric for metric in wanted if metric in present][:COLUMNS_A_TABLE]
     lines = [[*group, *(_cell(results, rows[metric]) for metric in shown)] for group, rows in groups.items()]
     if lines:
-        yield Table(caption, [*labels, *map(metric_title, shown)], lines, 1, _note(lines, note))
+        yield Table(
+            caption,
+            [*labels, *map(metric_title, shown)],
+            lines,
+            1,
+            _note((row for rows in groups.values() for row in rows.values()), lines, note),
+        )
 
 
 def _differences(results: Results, caption: str, rows: list[Row]) -> Iterator[Table]:
@@ -250,7 +286,9 @@ def _cell(results: Results, row: Row | None) -> str:
     return results.numbers.estimate(row) + (f" †{row['undefined']}" if row and partly else "")
 
 
-def _note(lines: Sequence[Sequence[str]], note: str) -> str:
+def _note(rows: Iterable[Row], lines: Sequence[Sequence[str]], note: str) -> str:
     marked = any(" †" in cell for line in lines for cell in line[1:])
     dagger = "† The number of test sets left out because the metric has no value there." * marked
-    return " ".join(filter(None, [INTERVALS, note, dagger]))
+    return " ".join(
+        filter(None, [APPROXIMATE if any(row.get("interval") == QUICK for row in rows) else INTERVALS, note, dagger])
+    )

@@ -13,6 +13,12 @@ def classes_by_unit(units: Array, labels: Array) -> Array:
     return held
 
 
+def strata(held: Array) -> list[Array]:
+    """The units that have the same classes."""
+    kinds = np.unique(held, axis=0, return_inverse=True)[1].ravel()
+    return [np.flatnonzero(kinds == kind) for kind in range(kinds.max() + 1)]
+
+
 def deal(held: Array, shares: Array, random: np.random.Generator) -> Array:
     """The part that each unit (row of `held`) goes to, so that each part has its share of every class.
 

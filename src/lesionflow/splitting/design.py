@@ -11,10 +11,11 @@ from lesionflow.arrays import Array
 from lesionflow.cohort import Cohort, number_by_first_appearance
 from lesionflow.errors import InputError
 from lesionflow.splitting.dealing import classes_by_unit, deal
+from lesionflow.splitting.one_of_each import one_of_each
 
 TEST, UNUSED = -1, -2
 WHOLE = "all"  # the name of the split that trains on everyone
-OUTER, INNER, WHOLE_INNER, PAIRS, PAIR_INNER, SHUFFLE = range(6)  # random streams
+OUTER, INNER, WHOLE_INNER, PAIRS, PAIR_INNER, SHUFFLE, BOOTSTRAP, BOOTSTRAP_INNER, SUBSETS = range(9)  # random streams
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,15 @@ class Design:
 class Split:
     name: str  # WHOLE, the split's number, or "pair" and a number
     folds: Array  # for each row its inner fold, or TEST, or UNUSED
+    copies: Array | None = None  # in a bootstrap, how many times each row counts
 
     @cached_property
     def train(self) -> Array:
-        return np.flatnonzero(self.folds >= 0)
+        return self._rows(self.folds >= 0)
 
     @cached_property
     def test(self) -> Array:
-        return np.flatnonzero(self.folds == TEST)
+        return self._rows(self.folds == TEST)
 
     @cached_property
     def inner(self) -> list[tuple[Array, Array]]:
@@ -60,41 +62,58 @@ class Split:
     def is_pair(self) -> bool:
         return self.name.startswith("pair")
 
+    def _rows(self, marked: Array) -> Array:
+        return np.flatnonzero(marked) if self.copies is None else np.repeat(np.flatnonzero(marked), self.copies[marked])
+
 
 class SplitSize(NamedTuple):
     train_rows: int
     inner_folds: int
+    train_patients: int
 
 
 def draw_splits(design: Design, cohort: Cohort) -> Iterator[Split]:
-    """The whole cohort, then each outer split, then any pairs."""
+    """The whole cohort, then each outer split, then any sets with one patient of each class."""
     for name, test, stream in _test_sets(design, cohort):
-        yield _with_inner_folds(name, test, design, cohort, design.random(*stream))
+        yield with_inner_folds(name, test, design, cohort, design.random(*stream))
 
 
 def split_sizes(design: Design, cohort: Cohort) -> dict[str, SplitSize]:
     """Without dealing the inner folds. It refuses a class that is too small, as `draw_splits` does."""
     trained = {name: _training_rows(name, test, design, cohort) for name, test, _ in _test_sets(design, cohort)}
-    return {name: SplitSize(int(train.sum()), folds) for name, (train, folds) in trained.items()}
+    return {
+        name: SplitSize(int(train.sum()), folds, len(np.unique(cohort.units[train])))
+        for name, (train, folds) in trained.items()
+    }
 
 
 def whole_split(design: Design, cohort: Cohort) -> Split:
-    return _with_inner_folds(WHOLE, np.zeros(len(cohort.labels), bool), design, cohort, design.random(WHOLE_INNER, 0))
+    return with_inner_folds(WHOLE, np.zeros(len(cohort.labels), bool), design, cohort, design.random(WHOLE_INNER, 0))
 
 
 def _test_sets(design: Design, cohort: Cohort) -> Iterator[tuple[str, Array, tuple[int, int]]]:
     """Each split's name, its test rows, and the random stream of its inner folds."""
-    held = classes_by_unit(cohort.units, cohort.labels)
     _check_class_sizes(design, cohort)
     yield WHOLE, np.zeros(len(cohort.labels), bool), (WHOLE_INNER, 0)
-    for index, test in enumerate(_test_rows(design, cohort, held)):
+    for index, test in enumerate(draw_tests(design, cohort)):
         yield str(index), test, (INNER, index)
-    if design.scheme == "leave_one_out" and len(cohort.classes) == 2:
-        for index, pair in zip(range(design.pairs), _pairs(design, held), strict=False):
-            yield f"pair{index}", np.isin(cohort.units, pair), (PAIR_INNER, index)
+    if design.scheme == "leave_one_out":
+        for index, units in enumerate(left_out_sets(design, cohort)):
+            yield f"pair{index}", np.isin(cohort.units, units), (PAIR_INNER, index)
 
 
-def _test_rows(design: Design, cohort: Cohort, held: Array) -> Iterator[Array]:
+def left_out_sets(design: Design, cohort: Cohort) -> Array:
+    """For each set, the unit that stands for each class."""
+    sets = one_of_each(classes_by_unit(cohort.units, cohort.labels), design.pairs, design.random(PAIRS, 0))
+    if not len(sets):
+        smallest = int(_units_by_class(cohort.units, cohort.labels, len(cohort.classes)).argmin())
+        raise _too_small(cohort, smallest, "leaving out a patient of each class leaves fewer than 2 to tune on")
+    return sets[:, np.argsort(np.argsort(np.unique(cohort.labels, return_index=True)[1]))]
+
+
+def draw_tests(design: Design, cohort: Cohort) -> Iterator[Array]:
+    """Which rows each outer split tests."""
+    held = classes_by_unit(cohort.units, cohort.labels)
     if design.scheme == "holdout":
         shares = np.array([1 - design.test_fraction, design.test_fraction])
         for repeat in range(design.repeats):
@@ -111,22 +130,11 @@ def _test_rows(design: Design, cohort: Cohort, held: Array) -> Iterator[Array]:
         yield from (blocks == block for block in range(blocks.max() + 1))
 
 
-def _pairs(design: Design, held: Array) -> Iterator[tuple[int, int]]:
-    """Every pair of a unit of each class, once, in an order that uses the units evenly."""
-    random = design.random(PAIRS, 0)
-    first, second = (random.permutation(np.flatnonzero(column)) for column in held.T)
-    period = int(np.lcm(len(first), len(second)))
-    seen = set()
-    for index in range(len(first) * len(second)):
-        a, b = int(first[index % len(first)]), int(second[(index + index // period) % len(second)])
-        if a != b and (b, a) not in seen:
-            seen.add((a, b))
-            yield a, b
-
-
-def _training_rows(name: str, test: Array, design: Design, cohort: Cohort) -> tuple[Array, int]:
+def _training_rows(
+    name: str, test: Array, design: Design, cohort: Cohort, among: Array | bool = True
+) -> tuple[Array, int]:
     """And how many inner folds they allow."""
-    train = ~np.isin(cohort.units, cohort.units[test])  # a patient seen at the held-out site is not trained on
+    train = among & ~np.isin(cohort.units, cohort.units[test])  # a patient seen at the held-out site is not trained on
     counts = _units_by_class(cohort.units[train], cohort.labels[train], len(cohort.classes))
     if counts.min() < 2:
         where = "the cohort" if name == WHOLE else f"the training part of split {name}"
@@ -137,8 +145,11 @@ def _training_rows(name: str, test: Array, design: Design, cohort: Cohort) -> tu
     return train, int(min(design.inner_folds, counts.min()))
 
 
-def _with_inner_folds(name: str, test: Array, design: Design, cohort: Cohort, random: np.random.Generator) -> Split:
-    train, count = _training_rows(name, test, design, cohort)
+def with_inner_folds(
+    name: str, test: Array, design: Design, cohort: Cohort, random: np.random.Generator, among: Array | bool = True
+) -> Split:
+    """It trains on the rows `among` the cohort's whose patient is not tested."""
+    train, count = _training_rows(name, test, design, cohort, among)
     units, labels = number_by_first_appearance(cohort.units[train]), cohort.labels[train]
     folds = np.where(test, TEST, UNUSED).astype(np.int16)
     shares, held = np.ones(count), classes_by_unit(units, labels)

@@ -11,7 +11,7 @@ from lesionflow.files import digest
 from lesionflow.recipe import Method
 from lesionflow.sources import code_digest
 from lesionflow.splitting.design import Design
-from lesionflow.stages import run_permutations, run_resamples, select_top_k
+from lesionflow.stages import refits, run_bootstrap, run_learning_curve, run_permutations, run_resamples, select_top_k
 
 if TYPE_CHECKING:
     from lesionflow.stages.read_data import DataRead
@@ -23,6 +23,8 @@ class MethodPacks:
     method: Method
     selections: list[str]
     resamples: list[str]
+    bootstrap: list[str]
+    learning_curve: list[str]
     permutations: list[str]
 
 
@@ -43,9 +45,13 @@ class Spec:
     external: Packs
     selections: Packs
     resamples: Packs
+    bootstrap: Packs
+    learning_curve: Packs
     permutations: Packs
     methods: dict[str, MethodPacks]  # the same packs, by method
     external_names: list[str]
+    bootstraps: list[str]
+    curve_sets: list[str]
     shuffles: list[str]
     design: Design
     settings: Settings
@@ -64,8 +70,15 @@ def plan(
         ),
         config.spectra.model_dump(mode="json", exclude_none=True),
     )
+    bootstraps, curve_sets = run_bootstrap.bootstraps_of(study), run_learning_curve.test_sets_of(study)
     fits = [
-        (name, run_resamples.key_of(study, method), shuffles and run_permutations.key_of(study, method))
+        (
+            name,
+            run_resamples.key_of(study, method),
+            bootstraps and refits.key_of("run_bootstrap", study, method),
+            curve_sets and refits.key_of("run_learning_curve", study, method),
+            shuffles and run_permutations.key_of(study, method),
+        )
         for name, method in study.methods.items()
     ]
     cohorts = [(name, read.key) for name, read in {"": study.data, **external}.items()]
@@ -78,14 +91,20 @@ def plan(
         [read.path for read in external.values()],
         [path for packs in methods.values() for path in packs.selections],
         [path for packs in methods.values() for path in packs.resamples],
+        [path for packs in methods.values() for path in packs.bootstrap],
+        [path for packs in methods.values() for path in packs.learning_curve],
         [path for packs in methods.values() for path in packs.permutations],
         methods,
         list(external),
+        bootstraps,
+        curve_sets,
         shuffles,
         study.design,
         settings,
     )
-    scores = len(methods) * len(study.split_names) * len(study.cohort.ids) * len(study.cohort.classes)
+    scores = (
+        len(methods) * (len(study.split_names) + len(bootstraps)) * len(study.cohort.ids) * len(study.cohort.classes)
+    )
     cost = {"seconds": 1 + 1e-5 * scores, "memory_mb": study.memory_mb(400 * scores)}
     return key, [study.planner.single("aggregate", key, spec, **cost)]
 
@@ -95,10 +114,11 @@ def run(spec: Spec, output: Output) -> None:
     from lesionflow.tables.study import MethodResults, Study
     from lesionflow.tables.tuning import method_as_run
 
-    splits, results, capped = read_splits(Pack(spec.splits[0])), [], {}
+    cohort, splits, results, capped = read_cohort(Pack(spec.features[0])), read_splits(Pack(spec.splits[0])), [], {}
     for name, packs in spec.methods.items():
-        selections, resamples, permutations = (
-            list(map(Pack, paths)) for paths in (packs.selections, packs.resamples, packs.permutations)
+        selections, resamples, bootstrap, curve, permutations = (
+            list(map(Pack, paths))
+            for paths in (packs.selections, packs.resamples, packs.bootstrap, packs.learning_curve, packs.permutations)
         )
         results.append(
             MethodResults(
@@ -110,14 +130,15 @@ def run(spec: Spec, output: Output) -> None:
                 grid=select_top_k.read_grid(packs.method, selections),
                 predictor=run_resamples.read_predictor(resamples),
                 shuffles=run_permutations.read_statistics(permutations, spec.shuffles),
+                bootstrap=refits.read_batches(bootstrap, cohort, spec.bootstraps),
+                learning_curve=refits.read_batches(curve, cohort, spec.curve_sets),
             )
         )
         names = [split.name for split in splits]
         capped[name] = _capped(selections, names) + _capped(resamples, names) + _capped(permutations, spec.shuffles)
+        capped[name] += _capped(bootstrap, spec.bootstraps) + _capped(curve, spec.curve_sets)
     external = {name: read_cohort(Pack(path)) for name, path in zip(spec.external_names, spec.external, strict=True)}
-    study = Study(
-        read_cohort(Pack(spec.features[0])), spec.design, splits, results, external=external, **vars(spec.settings)
-    )
+    study = Study(cohort, spec.design, splits, results, external=external, **vars(spec.settings))
     output.add_files(result_files(study))
     output.header["record"] = {
         "methods": {found.name: asdict(method_as_run(study, found)) for found in results},

@@ -46,7 +46,10 @@ def run(spec: Spec, output: Output) -> None:
 
 def _facts(study: "PlannedStudy") -> dict[str, Any]:
     """What the report says of the cohort and its splits, and no table holds."""
+    from lesionflow.config.clinical import added_value_pairs  # the job does without the config
+
     outer = {name: size for name, size in study.sizes.items() if name.isdigit()}
+    scored = [size for name, size in study.sizes.items() if name not in (WHOLE, *outer)] or [*outer.values()]
     return {
         "classes": study.cohort.classes,
         "features": len(study.cohort.feature_names),
@@ -54,5 +57,7 @@ def _facts(study: "PlannedStudy") -> dict[str, Any]:
         "splits": len(outer),
         "pairs": len(study.sizes.keys() - {WHOLE, *outer}),
         "train_rows": sorted({size.train_rows for size in outer.values()}),
+        "train_patients": round(sum(size.train_patients for size in scored) / len(scored)),
+        "added_value": added_value_pairs(study.config.methods, study.cohort),
         "inner_folds": sorted({size.inner_folds for size in outer.values()}),
     }

@@ -1,16 +1,18 @@
 """Paired differences between two sets of predictions for the same cases."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
 
 from lesionflow.arrays import Array
-from lesionflow.statistics.intervals import bootstrap_rows, corrected_error, student
-from lesionflow.statistics.metrics import Metric, Tested, placements
-from lesionflow.statistics.pairs import pair_values, pair_variance
+from lesionflow.statistics.counts import rivals
+from lesionflow.statistics.held_out import HeldOut
+from lesionflow.statistics.intervals import student
+from lesionflow.statistics.metrics import Metric
+from lesionflow.statistics.tested import Tested
+from lesionflow.statistics.variance import corrected_error, sample_variance
 
 
 class Difference(NamedTuple):
@@ -28,38 +30,26 @@ def from_error(difference: float, error: float, degrees: float) -> Difference:
     return Difference(difference, *student(difference, error, degrees), p)
 
 
-def over_splits(metric: Metric, first: Sequence[Tested], second: Sequence[Tested], overlap: float) -> Difference:
-    """The corrected resampled t-test."""
-    values = np.array([metric.value(a) - metric.value(b) for a, b in zip(first, second, strict=True)])
-    values = values[~np.isnan(values)]
-    if len(values) < 2:
-        return Difference(*values)
-    return from_error(float(values.mean()), corrected_error(values, overlap), len(values) - 1)
+def difference(metric: Metric, first: HeldOut, second: HeldOut) -> Difference:
+    """By the corrected resampled t-test or, for one test set, with the error of a bootstrap over its patients."""
+    if first.is_one_model:
+        error = math.sqrt(sample_variance(first.redrawn(metric) - second.redrawn(metric)))
+        degrees = len(np.unique(first.tested.units)) - 1
+    else:
+        error, degrees = corrected_error(first.split_values(metric) - second.split_values(metric), first.overlap)
+    return from_error(first.mean(metric) - second.mean(metric), error, degrees)
 
 
-def on_one_set(metric: Metric, first: Tested, second: Tested, seed: int, inflation: float) -> Difference:
-    """With the standard error of a bootstrap over patients, its variance multiplied by `inflation`."""
-    rounds = bootstrap_rows(first.units, seed)
-    values = np.array([metric.value(first.take(rows)) - metric.value(second.take(rows)) for rows in rounds])
-    error = float(np.std(values[~np.isnan(values)])) * math.sqrt(inflation)
-    return from_error(metric.value(first) - metric.value(second), error, len(np.unique(first.units)) - 1)
-
-
-def over_pairs(first: Sequence[Tested], second: Sequence[Tested], inflation: float) -> Difference:
-    (a, patients), (b, _) = pair_values(first), pair_values(second)
-    error = math.sqrt(inflation * pair_variance(a - b, patients))
-    return from_error(float(np.mean(a - b)), error, len(np.unique(patients)) - 1)
-
-
-def delong_variance(labels: Array, units: Array, first: Array, second: Array | None = None) -> float:
+def delong_variance(first: Tested, second: Tested | None = None) -> float:
     """DeLong's variance of an AUC, or of the difference of two; Obuchowski's form where patients have several rows."""
-    positive = labels == 1
-    influence = np.zeros(len(labels))
-    for sign, scores in ((1, first), (-1, second)):
-        if scores is not None:
+    positive, units = first.labels == 1, first.units
+    influence = np.zeros(len(units))
+    for sign, tested in (1, first), (-1, second):
+        if tested is not None:
             for side, direction in (positive, 1), (~positive, -1):
-                share = placements(direction * scores[side], direction * scores[~side])
-                influence[side] += sign * (share - share.mean()) / side.sum()
+                found = rivals(tested, direction * tested.scores[:, 0], side)
+                total = max(found.total.sum(), 1)
+                influence[side] += sign * (found.wins - found.total * found.wins.sum() / total) / total
     _, unit = np.unique(units, return_inverse=True)
     sums = [np.bincount(unit, influence * side) for side in (positive, ~positive)]
     counts = [len(np.unique(unit[side])) for side in (positive, ~positive)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, ndtri, stdtrit
@@ -11,11 +12,16 @@ from lesionflow.arrays import Array
 Z = float(ndtri(0.975))
 BOOTSTRAP_ROUNDS = 1000
 Interval = tuple[float, float]
+BOOTSTRAP, QUICK, ONE_MODEL = "bootstrap", "approximate", "one model"
 
 
-def corrected_error(values: Array, overlap: float) -> float:
-    """Nadeau and Bengio's standard error for the mean over splits that overlap."""
-    return float(values.std(ddof=1) * math.sqrt(1 / len(values) + overlap))
+class Estimate(NamedTuple):
+    mean: float = math.nan
+    sd: float = math.nan
+    ci_low: float = math.nan
+    ci_high: float = math.nan
+    undefined: int = 0  # splits left out because the metric has no value there
+    interval: str = ""  # the rule behind it
 
 
 def student(mean: float, error: float, degrees: float) -> Interval:

@@ -1,52 +1,53 @@
-"""What is measured on one set of tested rows. A figure that is undefined there is NaN."""
+"""What is measured on tested rows. A figure that is undefined there is NaN."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from lesionflow.arrays import Array
+from lesionflow.statistics.counts import COMPARISONS, SQUARED_ERROR, WINS, confusion, count, squared_errors
+from lesionflow.statistics.tested import Tested
 
-
-class Tested(NamedTuple):
-    labels: Array
-    scores: Array  # (rows, outputs)
-    calls: Array
-    units: Array
-    rows: Array  # in the cohort
-    probabilities: Array  # (rows, outputs)
-
-    def take(self, which: Array) -> "Tested":
-        return Tested(*(values[which] for values in self))
-
-    def one_against_rest(self, label: int) -> "Tested":
-        """With two classes, `label` is 1."""
-        output = [label if self.scores.shape[1] > 1 else 0]
-        labels, calls = (self.labels == label) * 1, (self.calls == label) * 1
-        return Tested(labels, self.scores[:, output], calls, self.units, self.rows, self.probabilities[:, output])
-
-
-def pool(tests: Sequence[Tested]) -> Tested:
-    return Tested(*map(np.concatenate, zip(*tests, strict=True)))
+NOTHING = 1e-9  # what rounding leaves of a weighted count from which all was taken away
 
 
 class Metric(NamedTuple):
-    value: Callable[[Tested], float]
-    among: Callable[[Tested], Array] | None = None  # set for a share of right calls: the rows it is a share of
+    of: Callable[[Array], Array]  # from counts, with any leading axes
+    patients: Callable[[Tested, float], float]  # that it rests on at this value, counted as independent trials
     low: float = 0.0
     high: float = 1.0
-    worth: Callable[[Tested, float], float] | None = None  # of the patients at this value, in independent trials
+    is_share: bool = False  # of right calls
     needs_pooling: bool = False  # its denominator depends on the calls, so a mean over small test sets is biased
-    of_one_class: bool = False
+
+    def value(self, tested: Tested) -> float:
+        return float(self.of(count(tested).sum(axis=0)))
 
 
-def share_right(among: Callable[[Tested], Array]) -> Metric:
-    def value(tested: Tested) -> float:
-        rows = among(tested)
-        return _ratio(np.count_nonzero(rows & (tested.calls == tested.labels)), np.count_nonzero(rows))
+def ratio(numerator: Array, denominator: Array) -> Array:
+    return np.asarray(numerator / np.where(denominator > NOTHING, denominator, np.nan))
 
-    return Metric(value, among, worth=lambda tested, _: len(np.unique(tested.units[among(tested)])))
+
+def defined_mean(values: Array) -> Array:
+    """Along the last axis, of those that are not NaN."""
+    return ratio(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))
+
+
+def share_right(among: Callable[[Array, Array], Array], needs_pooling: bool = False) -> Metric:
+    """`among` takes labels and calls, and marks those that it is a share of."""
+
+    def of(counts: Array) -> Array:
+        table = confusion(counts) * among(*np.indices(confusion(counts).shape[-2:]))
+        return ratio(np.trace(table, axis1=-2, axis2=-1), table.sum(axis=(-2, -1)))
+
+    def patients(tested: Tested, _: float) -> float:
+        """One who is among them in half the splits counts half."""
+        share = np.bincount(tested.rows, among(tested.labels, tested.calls)) / np.maximum(np.bincount(tested.rows), 1)
+        most = np.zeros(tested.units.max() + 1)
+        np.maximum.at(most, tested.units, share[tested.rows])
+        return max(float(most.sum()), 1)
+
+    return Metric(of, patients, is_share=True, needs_pooling=needs_pooling)
 
 
 def placements(members: Array, others: Array) -> Array:
@@ -57,75 +58,82 @@ def placements(members: Array, others: Array) -> Array:
     )
 
 
-def auc(tested: Tested) -> float:
+def _auc(counts: Array) -> Array:
     """With more than two classes, the mean over those present of each one's AUC against the rest."""
-    present = np.unique(tested.labels)
-    if len(present) < 2:
-        return math.nan
-    if tested.scores.shape[1] > 1:
-        return float(np.mean([auc(tested.one_against_rest(label)) for label in present]))
-    return float(placements(tested.scores[tested.labels == 1, 0], tested.scores[tested.labels == 0, 0]).mean())
+    return np.asarray(defined_mean(ratio(counts[..., WINS], counts[..., COMPARISONS])).clip(0, 1))
 
 
-def balanced_accuracy(tested: Tested) -> float:
-    sizes, right = np.bincount(tested.labels), np.bincount(tested.labels, tested.calls == tested.labels)
-    return float(np.mean(right[sizes > 0] / sizes[sizes > 0])) if np.count_nonzero(sizes) > 1 else math.nan
+def _balanced_accuracy(counts: Array) -> Array:
+    table = confusion(counts)
+    each = ratio(np.diagonal(table, axis1=-2, axis2=-1), table.sum(axis=-1))
+    return np.where((~np.isnan(each)).sum(axis=-1) > 1, defined_mean(each), np.nan)
 
 
-def confusion(tested: Tested, classes: int) -> Array:
-    """Counts by [label, call]."""
-    return np.bincount(tested.labels * classes + tested.calls, minlength=classes**2).reshape(classes, classes)
+def _f1(counts: Array) -> Array:
+    (_, fp), (fn, tp) = np.moveaxis(confusion(counts), (-2, -1), (0, 1))
+    return ratio(2 * tp, 2 * tp + fp + fn)
 
 
-def f1(tested: Tested) -> float:
-    (_, fp), (fn, tp) = confusion(tested, 2).tolist()
-    return _ratio(2 * tp, 2 * tp + fp + fn)
+def _mcc(counts: Array) -> Array:
+    """Calling every case alike scores 0: leaving such test sets out would flatter a poor model."""
+    (tn, fp), (fn, tp) = np.moveaxis(confusion(counts), (-2, -1), (0, 1))
+    value = ratio(tp * tn - fp * fn, np.sqrt(abs((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))))
+    return np.where(np.minimum(tp + fn, tn + fp) > NOTHING, np.nan_to_num(value), np.nan)
 
 
-def mcc(tested: Tested) -> float:
-    (tn, fp), (fn, tp) = confusion(tested, 2).tolist()
-    return _ratio(tp * tn - fp * fn, math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
+def _brier(counts: Array) -> Array:
+    return ratio(counts[..., SQUARED_ERROR].sum(axis=-1), confusion(counts).sum(axis=(-2, -1)))
 
 
 def _class_patients(tested: Tested) -> Array:
-    return np.array([len(np.unique(tested.units[tested.labels == label])) for label in np.unique(tested.labels)])
+    counts = np.array([np.count_nonzero(np.bincount(tested.units[tested.labels == k])) for k in range(tested.classes)])
+    return np.asarray(counts[counts > 0])
 
 
-def _balanced_worth(tested: Tested, value: float) -> float:
+def _balanced_patients(tested: Tested, _: float) -> float:
     """The errors fall mostly on the smallest class, so each class counts as if it were that small."""
     patients = _class_patients(tested)
     return float(len(patients) * patients.min())
 
 
-def _auc_worth(tested: Tested, value: float) -> float:
+def _auc_patients(tested: Tested, value: float) -> float:
     """From Hanley and McNeil's variance, in Newcombe's symmetric form."""
     patients = _class_patients(tested)
     return float(len(patients) ** 2 / np.sum(1 / patients)) / (2 * ((1 - value) / (2 - value) + value / (1 + value)))
 
 
-def _f1_worth(tested: Tested, value: float) -> float:
+def _f1_patients(tested: Tested, value: float) -> float:
     """By the delta method from the sensitivity, as if there were no false positive: a rare class often has none."""
-    return len(np.unique(tested.units[tested.labels == 1])) * 2 / (2 - value) ** 2
+    return max(len(np.unique(tested.units[tested.labels == 1])), 1) * 2 / (2 - value) ** 2
 
 
-def _ratio(numerator: float | np.integer, denominator: float | np.integer) -> float:
-    return float(numerator / denominator) if denominator else math.nan
+def _brier_patients(tested: Tested, value: float) -> float:
+    """Errors that vary less than right and wrong calls do are worth more trials."""
+    high, unit = min(tested.classes - 1, 2), np.unique(tested.units, return_inverse=True)[1]
+    deviations = np.bincount(unit, tested.weights * (squared_errors(tested) - value)) / tested.weights.sum()
+    variance = float(deviations @ deviations)
+    return max(value * (high - value) / variance, len(deviations)) if variance > NOTHING else len(deviations)
 
 
 OVERALL = {
-    "accuracy": share_right(lambda tested: np.ones(len(tested.labels), bool)),
-    "balanced_accuracy": Metric(balanced_accuracy, worth=_balanced_worth),
-    "auc": Metric(auc, worth=_auc_worth),
+    "accuracy": share_right(lambda labels, _: labels >= 0),
+    "balanced_accuracy": Metric(_balanced_accuracy, _balanced_patients),
+    "auc": Metric(_auc, _auc_patients),
 }
 TWO_CLASS = {
-    "sensitivity": share_right(lambda tested: tested.labels == 1)._replace(of_one_class=True),
-    "specificity": share_right(lambda tested: tested.labels == 0)._replace(of_one_class=True),
-    "ppv": share_right(lambda tested: tested.calls == 1)._replace(needs_pooling=True),
-    "npv": share_right(lambda tested: tested.calls == 0)._replace(needs_pooling=True),
-    "f1": Metric(f1, worth=_f1_worth, needs_pooling=True),
-    "mcc": Metric(mcc, low=-1.0, worth=_balanced_worth, needs_pooling=True),
+    "sensitivity": share_right(lambda labels, _: labels == 1),
+    "specificity": share_right(lambda labels, _: labels == 0),
+    "ppv": share_right(lambda _, calls: calls == 1, needs_pooling=True),
+    "npv": share_right(lambda _, calls: calls == 0, needs_pooling=True),
+    "f1": Metric(_f1, _f1_patients, needs_pooling=True),
+    "mcc": Metric(_mcc, _balanced_patients, low=-1.0, needs_pooling=True),
 }
+AUC = OVERALL["auc"]
 
 
 def metrics_for(classes: int) -> dict[str, Metric]:
     return OVERALL | TWO_CLASS if classes == 2 else dict(OVERALL)
+
+
+def brier_metric(classes: int) -> Metric:
+    return Metric(_brier, _brier_patients, high=2.0 if classes > 2 else 1.0)

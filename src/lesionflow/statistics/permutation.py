@@ -7,10 +7,10 @@ import numpy as np
 
 from lesionflow.cohort import Cohort
 from lesionflow.recipe import Method
-from lesionflow.search.tuning import tune
 from lesionflow.splitting.design import WHOLE, Design, draw_splits
 from lesionflow.splitting.shuffling import shuffled
-from lesionflow.statistics.metrics import Tested, auc
+from lesionflow.statistics.metrics import AUC
+from lesionflow.statistics.refitting import refit
 
 
 class Statistic(NamedTuple):
@@ -27,10 +27,8 @@ def nested_auc(method: Method, cohort: Cohort, design: Design, shuffle: int) -> 
     for split in draw_splits(design, cohort):
         if split.name == WHOLE:
             continue
-        tuned, rows = tune(method, cohort, split), split.test
-        outcome = tuned.resampler.outcome(tuned.picks)
-        scores = outcome.scores[rows]
-        values.append(auc(Tested(cohort.labels[rows], scores, outcome.calls[rows], cohort.units[rows], rows, scores)))
-        fits, capped = fits + tuned.fits, capped + tuned.capped
+        found = refit(method, cohort, split)
+        values.append(AUC.value(found.tested))
+        fits, capped = fits + found.fits, capped + found.capped
     defined = [value for value in values if not np.isnan(value)]
     return Statistic(float(np.mean(defined)) if defined else np.nan, len(values), fits, capped)

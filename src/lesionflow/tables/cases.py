@@ -7,18 +7,20 @@ import pandas as pd
 
 from lesionflow.arrays import Array
 from lesionflow.model.columns import prediction_columns
-from lesionflow.splitting.design import TEST, UNUSED
-from lesionflow.statistics.metrics import Tested, pool
+from lesionflow.splitting.design import TEST, UNUSED, Split
 from lesionflow.statistics.single_predictors import strongest_predictors
+from lesionflow.statistics.tested import Tested, pool
 from lesionflow.tables.study import Run, Study
 
 
 def predictions(study: Study) -> pd.DataFrame:
-    return pd.concat([_scored(run, "split", run.tests) for run in study.runs])
+    return pd.concat([_scored(run, "split", study.outer, run.tests) for run in study.runs])
 
 
 def pairs(study: Study) -> pd.DataFrame:
-    return pd.concat([_scored(run, "pair", run.pair_tests) for run in study.runs]) if study.pairs else pd.DataFrame()
+    if not study.pairs:
+        return pd.DataFrame()
+    return pd.concat([_scored(run, "pair", study.pairs, run.pair_tests) for run in study.runs])
 
 
 def splits(study: Study) -> pd.DataFrame:
@@ -54,15 +56,19 @@ def single_predictors(study: Study) -> pd.DataFrame:
     return pd.DataFrame(strongest_predictors(study.cohort))
 
 
-def _scored(run: Run, counter: str, tests: Sequence[Tested]) -> pd.DataFrame:
+def _scored(run: Run, counter: str, splits: Sequence[Split], tests: Sequence[Tested]) -> pd.DataFrame:
     cases, tested = run.study.cohort, pool(tests)
+    tested = tested.take(tested.weights > 0)
+    cutoffs = np.array([run.calibration(split).cutoff_probability for split in splits])[tested.sets]
     columns = {
-        counter: np.repeat(np.arange(len(tests)), [len(test.rows) for test in tests]),
+        counter: tested.sets,
         "id": _names(cases.ids, tested.rows),
         "label": _names(cases.classes, tested.labels),
     }
     return pd.DataFrame(
-        run.key | columns | prediction_columns(cases.classes, tested.scores, tested.calls, tested.probabilities)
+        run.key
+        | columns
+        | prediction_columns(cases.classes, tested.scores, tested.calls, tested.probabilities, cutoffs)
     )
 
 

@@ -17,6 +17,7 @@ from lesionflow.tables import (
     tuning,
     usefulness,
 )
+from lesionflow.tables.learning_curve import learning_curve
 from lesionflow.tables.models import final_model
 from lesionflow.tables.study import Study
 from lesionflow.tables.summary import summary
@@ -42,6 +43,7 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
     "comparisons": comparisons.comparisons,
     "permutation_test": comparisons.permutation_test,
     "permutations": comparisons.permutations,
+    "learning_curve": learning_curve,
     "subgroups": groups.subgroups,
     "patients": groups.patients,
     "calibration": usefulness.calibration,

@@ -5,39 +5,38 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from lesionflow.statistics import differences
-from lesionflow.statistics.differences import Difference, holm
-from lesionflow.statistics.estimates import left_out_inflation
-from lesionflow.statistics.metrics import OVERALL, metrics_for, pool
+from lesionflow.statistics.differences import difference, holm
+from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Metric, brier_metric
 from lesionflow.tables.performance import Rows
-from lesionflow.tables.study import Run, Study
-
-
-def difference(first: Run, second: Run, name: str) -> Difference:
-    study = first.study
-    metric = metrics_for(len(study.cohort.classes))[name]
-    if not study.pooled and len(study.outer) > 1:
-        return differences.over_splits(metric, first.tests, second.tests, study.overlap)
-    inflation = left_out_inflation(metric) if study.pooled else 1
-    if name == "auc" and study.pairs:
-        return differences.over_pairs(first.pair_tests, second.pair_tests, inflation)
-    return differences.on_one_set(metric, pool(first.tests), pool(second.tests), study.design.seed, inflation)
+from lesionflow.tables.study import Study
 
 
 def optimism(study: Study) -> Rows:
     """`tuned_once` minus `nested`."""
     for nested, tuned_once in zip(study.runs[::2], study.runs[1::2], strict=True):
-        for metric in study.main_metrics:
-            yield {"method": nested.results.name, "metric": metric} | difference(tuned_once, nested, metric)._asdict()
+        for name, metric in study.main_metrics.items():
+            gap = difference(metric, tuned_once.held_out, nested.held_out)
+            yield {"method": nested.results.name, "metric": name} | gap._asdict()
 
 
 def comparisons(study: Study) -> pd.DataFrame:
     """Each method minus each later one, nested."""
     return with_holm(
-        {"method": a.results.name, "versus": b.results.name, "metric": metric} | difference(a, b, metric)._asdict()
-        for metric in OVERALL
+        {"method": a.results.name, "versus": b.results.name, "metric": name}
+        | difference(metric, a.held_out, b.held_out)._asdict()
+        for name, metric in _comparable(study).items()
         for a, b in combinations(study.nested, 2)
     )
+
+
+def _comparable(study: Study) -> dict[str, Metric]:
+    """Calls are compared only where every method's cut-off was set for the same aim, and then on that aim."""
+    metrics = {"auc": OVERALL["auc"], "brier": brier_metric(len(study.cohort.classes))}
+    if isinstance(study.operating_point, dict):
+        metrics["specificity"] = TWO_CLASS["specificity"]
+    elif study.operating_point == "youden":
+        metrics["balanced_accuracy"] = OVERALL["balanced_accuracy"]
+    return metrics
 
 
 def with_holm(rows: Rows) -> pd.DataFrame:

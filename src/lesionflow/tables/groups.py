@@ -6,10 +6,9 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.cohort import number_by_first_appearance
-from lesionflow.splitting.design import Split
-from lesionflow.statistics.metrics import Tested
-from lesionflow.tables.performance import Rows
-from lesionflow.tables.study import Run, Study
+from lesionflow.statistics.tested import Tested
+from lesionflow.tables.performance import Rows, estimate_lines
+from lesionflow.tables.study import Study
 
 
 def subgroups(study: Study) -> Rows:
@@ -19,43 +18,37 @@ def subgroups(study: Study) -> Rows:
             for value in np.unique(values):
                 inside = values == value
                 key = run.key | {"column": column, "value": str(value), "cases": int(inside.sum())}
-                for name, metric in study.main_metrics.items():
-                    yield (
-                        key
-                        | {"metric": study.metric_name(name)}
-                        | run.estimate(metric, partial(_within, inside))._asdict()
-                    )
+                part = run.held_out.part(partial(_within, inside))
+                yield from (key | line for line in estimate_lines(part, study.main_metrics))
 
 
 def patients(study: Study) -> Rows:
     """The same metrics for rows and for patients."""
     if study.cohort.patients is None:
         return
-    patient = number_by_first_appearance(study.cohort.patients)
+    merge = partial(_by_patient, number_by_first_appearance(study.cohort.patients))
     for run in study.runs:
-        for name, metric in study.main_metrics.items():
-            by_level = {
-                "row": run.estimate(metric),
-                "patient": run.estimate(metric, partial(_by_patient, run, patient)),
-            }
-            for level, estimate in by_level.items():
-                yield run.key | {"level": level, "metric": study.metric_name(name)} | estimate._asdict()
+        for level, held_out in ("row", run.held_out), ("patient", run.held_out.part(merge)):
+            yield from (run.key | {"level": level} | line for line in estimate_lines(held_out, study.main_metrics))
 
 
-def _within(inside: Array, split: Split, tested: Tested) -> Tested:
+def _within(inside: Array, tested: Tested) -> Tested:
     return tested.take(inside[tested.rows])
 
 
-def _by_patient(run: Run, patient: Array, split: Split, tested: Tested) -> Tested:
+def _by_patient(patient: Array, tested: Tested) -> Tested:
     """A patient's score is the mean of their rows'.
 
     With two classes a patient is positive if any row is. With more, one with several diagnoses is left out.
     """
-    order = np.argsort(patient[tested.rows], kind="stable")
-    tested = tested.take(order)
-    _, starts, sizes = np.unique(patient[tested.rows], return_index=True, return_counts=True)
+    keys = tested.sets * len(patient) + patient[tested.rows]
+    tested = tested.take(np.lexsort((tested.rows, -tested.labels, keys)))
+    _, starts, sizes = np.unique(np.sort(keys), return_index=True, return_counts=True)
     scores, probabilities = (np.add.reduceat(x, starts) / sizes[:, None] for x in (tested.scores, tested.probabilities))
-    labels, two_classes = np.maximum.reduceat(tested.labels, starts), scores.shape[1] == 1
-    calls = (scores[:, 0] > (run.calibration(split).cutoff or 0)) * 1 if two_classes else scores.argmax(axis=1)
-    merged = Tested(labels, scores, calls, tested.units[starts], tested.rows[starts], probabilities)
-    return merged.take(two_classes | (labels == np.minimum.reduceat(tested.labels, starts)))
+    first, two_classes = tested.take(starts), tested.classes == 2
+    calls = (scores[:, 0] > first.cutoffs) * 1 if two_classes else scores.argmax(axis=1)
+    kept = two_classes | (first.labels == np.minimum.reduceat(tested.labels, starts))
+    copies = np.add.reduceat(tested.rows == np.repeat(first.rows, sizes), starts)  # in a bootstrap
+    return first._replace(scores=scores, calls=calls, probabilities=probabilities).take(
+        np.repeat(np.arange(len(starts)), copies * kept)
+    )

@@ -1,5 +1,7 @@
 """A whole study in one process with no cache, for simulations of many small cohorts."""
 
+from dataclasses import replace
+
 from lesionflow.cohort import Cohort
 from lesionflow.features.binding import bind
 from lesionflow.features.scaling import varies
@@ -9,14 +11,21 @@ from lesionflow.search.outcome import Outcome
 from lesionflow.search.resample import both_protocols
 from lesionflow.search.selection import Pick, cell_scores, deepest_of, select
 from lesionflow.search.tuning import remembering_folds, search_method
+from lesionflow.splitting.bootstrap import BOOTSTRAPS, bootstrap_splits
 from lesionflow.splitting.design import WHOLE, Design, Split, draw_splits
+from lesionflow.statistics.refitting import refit
+from lesionflow.statistics.tested import pool
 from lesionflow.tables.study import MethodResults, Study
 
 
-def run_study(cohort: Cohort, design: Design, methods: dict[str, Method]) -> Study:
+def run_study(cohort: Cohort, design: Design, methods: dict[str, Method], bootstrap: bool = False) -> Study:
     splits, varying = list(draw_splits(design, cohort)), varies(cohort.features)
     bound = {name: bind(name, method, cohort.feature_names, varying) for name, method in methods.items()}
-    return Study(cohort, design, splits, [_run_method(name, method, cohort, splits) for name, method in bound.items()])
+    results = [_run_method(name, method, cohort, splits) for name, method in bound.items()]
+    if bootstrap:
+        drawn = [split for number in range(BOOTSTRAPS) for split in bootstrap_splits(design, cohort, number)]
+        results = [replace(r, bootstrap=pool([refit(r.method, cohort, s).tested for s in drawn])) for r in results]
+    return Study(cohort, design, splits, results)
 
 
 def _run_method(name: str, method: Method, cohort: Cohort, splits: list[Split]) -> MethodResults:

@@ -1,5 +1,6 @@
 """How well each method did."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -7,24 +8,33 @@ from typing import Any
 import numpy as np
 
 from lesionflow.recipe import NESTED
-from lesionflow.splitting.design import Split
-from lesionflow.statistics.estimates import Estimate, over_rounds, over_splits
-from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Tested, confusion, metrics_for, pool
-from lesionflow.statistics.pairs import leave_pair_out
+from lesionflow.statistics.counts import confusion, count
+from lesionflow.statistics.held_out import HeldOut
+from lesionflow.statistics.intervals import Estimate
+from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Metric, defined_mean, metrics_for
+from lesionflow.statistics.tested import Tested, pool
+from lesionflow.statistics.variance import sample_variance
 from lesionflow.tables.study import Run, Study
 
 Rows = Iterator[dict[str, Any]]
 
 
+def estimates_of(held_out: HeldOut, metrics: dict[str, Metric]) -> dict[str, Estimate]:
+    """Under leave-one-out, each is followed by the figure that leaving out single patients gives."""
+    found = {name: held_out.estimate(metric) for name, metric in metrics.items()}
+    if held_out.singly is not None:
+        found |= {f"{name}_pooled": held_out.pooled(metric) for name, metric in metrics.items()}
+    return found
+
+
+def estimate_lines(held_out: HeldOut, metrics: dict[str, Metric]) -> Rows:
+    return ({"metric": name} | estimate._asdict() for name, estimate in estimates_of(held_out, metrics).items())
+
+
 def estimates(run: Run) -> dict[str, Estimate]:
-    study = run.study
-    found = {name: run.estimate(metric) for name, metric in metrics_for(len(study.cohort.classes)).items()}
-    if study.pooled:
-        found["auc_pooled"] = found["auc"]
-        if run.pair_tests:
-            found["auc"] = leave_pair_out(run.pair_tests)
-    elif rounds := list(run.rounds()):
-        found["auc_pooled"] = over_rounds(OVERALL["auc"], rounds, found["auc"])
+    found = estimates_of(run.held_out, metrics_for(len(run.study.cohort.classes)))
+    if run.study.design.scheme in ("kfold", "hold_out_by"):
+        found["auc_pooled"] = run.held_out.pooled(OVERALL["auc"])
     return found
 
 
@@ -39,9 +49,11 @@ def apparent(study: Study) -> Rows:
     for run in study.runs:
         parts = {run.protocol: study.outer} | ({} if run.protocol == NESTED else {"final": study.splits[:1]})
         for protocol, splits in parts.items():
-            tests = [run.tested(split, split.train) for split in splits]
+            counts = np.concatenate([count(run.tested(split, split.train)) for split in splits])
             for name, metric in metrics_for(len(study.cohort.classes)).items():
-                estimate = over_splits(metric, tests, 0)._replace(ci_low=np.nan, ci_high=np.nan)
+                values = metric.of(counts)
+                mean, sd = float(defined_mean(values)), math.sqrt(sample_variance(values))
+                estimate = Estimate(mean, sd, undefined=int(np.isnan(values).sum()))
                 yield run.key | {"protocol": protocol, "metric": name} | estimate._asdict()
 
 
@@ -49,30 +61,26 @@ def split_metrics(study: Study) -> Rows:
     if study.pooled:
         return
     for run in study.runs:
-        for split, tested in enumerate(run.tests):
-            values = {name: metric.value(tested) for name, metric in metrics_for(len(study.cohort.classes)).items()}
-            yield run.key | {"split": split} | values
+        values = {name: m.of(run.held_out.counts) for name, m in metrics_for(len(study.cohort.classes)).items()}
+        for split in range(len(run.tests)):
+            yield run.key | {"split": split} | {name: each[split] for name, each in values.items()}
 
 
 def classes(study: Study) -> Rows:
     """Each class against the rest."""
     if len(study.cohort.classes) == 2:
         return
+    wanted = {name: (OVERALL | TWO_CLASS)[name] for name in ("sensitivity", "specificity", "ppv", "npv", "auc")}
     for run in study.runs:
         for label, name in enumerate(study.cohort.classes):
-            for metric in "sensitivity", "specificity", "ppv", "npv", "auc":
-                estimate = run.estimate((OVERALL | TWO_CLASS)[metric], partial(_against_rest, label))
-                yield run.key | {"class": name, "metric": study.metric_name(metric)} | estimate._asdict()
-
-
-def _against_rest(label: int, split: Split, tested: Tested) -> Tested:
-    return tested.one_against_rest(label)
+            alone = run.held_out.part(partial(Tested.one_against_rest, label=label))
+            yield from (run.key | {"class": name} | line for line in estimate_lines(alone, wanted))
 
 
 def confusion_matrix(study: Study) -> Rows:
     names = study.cohort.classes
     for run in study.runs:
-        counts = confusion(pool(run.tests), len(names))
-        for (label, call), count in np.ndenumerate(counts):
-            share = count / counts[label].sum() if counts[label].any() else np.nan
-            yield run.key | {"label": names[label], "predicted": names[call], "count": count, "share": share}
+        counts = confusion(count(pool(run.tests)).sum(axis=0)).astype(int)
+        for (label, call), times in np.ndenumerate(counts):
+            share = times / counts[label].sum() if counts[label].any() else np.nan
+            yield run.key | {"label": names[label], "predicted": names[call], "count": times, "share": share}

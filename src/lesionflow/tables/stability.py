@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lesionflow.recipe import are_numbers, in_order
-from lesionflow.statistics.metrics import pool
+from lesionflow.statistics.tested import pool
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import Study
 

@@ -1,6 +1,6 @@
 """A finished study, as the tables see it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,16 +14,11 @@ from lesionflow.model.predictor import Predictor
 from lesionflow.recipe import NESTED, PROTOCOLS, Method, Search
 from lesionflow.search.outcome import Outcome
 from lesionflow.search.selection import Pick
-from lesionflow.splitting.design import WHOLE, Design, Split
-from lesionflow.statistics.estimates import Estimate, left_out_singly, on_one_set, over_rounds, over_splits
-from lesionflow.statistics.metrics import OVERALL, Metric, Tested, metrics_for, pool
-from lesionflow.statistics.pairs import as_in_pairs
-
-Part = Callable[[Split, Tested], Tested]
-
-
-def _whole(split: Split, tested: Tested) -> Tested:
-    return tested
+from lesionflow.splitting.design import WHOLE, Design, Split, left_out_sets
+from lesionflow.statistics.held_out import HeldOut
+from lesionflow.statistics.metrics import OVERALL, Metric, metrics_for
+from lesionflow.statistics.tested import Tested, pool
+from lesionflow.statistics.variance import overlap
 
 
 @dataclass(frozen=True)
@@ -36,6 +31,8 @@ class MethodResults:
     grid: dict[int, Array]  # by search: the whole cohort's score for each cell
     predictor: Predictor  # the final one
     shuffles: list[tuple[float, int]]  # the permutation test's AUC and number of splits, the real labels' first
+    bootstrap: Tested | None = None  # the predictions of the bootstrap's refits
+    learning_curve: Tested | None = None  # and of the learning curve's
 
     def chosen(self, split: str, protocol: str = NESTED) -> list[Pick]:
         """The cells that were fitted on the split's training rows, each with the k that its fit used."""
@@ -85,12 +82,13 @@ class Study:
 
     @cached_property
     def overlap(self) -> float:
-        """What Nadeau and Bengio add to 1 / splits: test over training size, counted in patients."""
-        tested = np.mean([len(np.unique(self.cohort.units[split.test])) for split in self.outer])
-        ratio = float(tested / np.mean([len(np.unique(self.cohort.units[split.train])) for split in self.outer]))
-        if self.design.scheme == "kfold":  # further rounds test no new patient; counting them left intervals too narrow
-            return ratio + 1 / self.design.folds - 1 / len(self.outer)
-        return ratio
+        sizes = [[len(np.unique(self.cohort.units[rows])) for rows in (s.test, s.train)] for s in self.outer]
+        return overlap(self.design, *np.mean(sizes, axis=0))
+
+    @cached_property
+    def stand_ins(self) -> Array:
+        """For each of `pairs`, the unit that stands for each class."""
+        return left_out_sets(self.design, self.cohort)
 
     @property
     def pooled(self) -> bool:
@@ -101,10 +99,6 @@ class Study:
     def main_metrics(self) -> dict[str, Metric]:
         every = metrics_for(len(self.cohort.classes))
         return {name: every[name] for name in (*OVERALL, "sensitivity", "specificity") if name in every}
-
-    def metric_name(self, name: str) -> str:
-        """Pooled leave-one-out scores give a biased AUC, which goes by its own name."""
-        return "auc_pooled" if self.pooled and name == "auc" else name
 
 
 @dataclass(frozen=True)
@@ -129,42 +123,25 @@ class Run:
             self.calibrations[split.name] = calibrate(scores, labels, self.study.operating_point)
         return self.calibrations[split.name]
 
-    def tested(self, split: Split, rows: Array) -> Tested:
-        cohort, outcome, calibration = self.study.cohort, self.outcome(split), self.calibration(split)
-        scores = outcome.scores[rows]
-        calls, probabilities = calibration.calls(scores, outcome.calls[rows]), calibration.probabilities(scores)
-        return Tested(cohort.labels[rows], scores, calls, cohort.units[rows], rows, probabilities)
+    def tested(self, split: Split, rows: Array, number: int = 0) -> Tested:
+        outcome, cohort = self.outcome(split), self.study.cohort
+        return Tested.of(cohort, rows, outcome.scores[rows], outcome.calls[rows], self.calibration(split), number)
 
     @cached_property
     def tests(self) -> list[Tested]:
-        return [self.tested(split, split.test) for split in self.study.outer]
+        return [self.tested(split, split.test, number) for number, split in enumerate(self.study.outer)]
 
     @cached_property
     def pair_tests(self) -> list[Tested]:
-        return [self.tested(split, split.test) for split in self.study.pairs]
+        """A patient's rows count only for the class that they stand for, so that all rows count equally often."""
+        tests = [self.tested(split, split.test, number) for number, split in enumerate(self.study.pairs)]
+        return [t._replace(weights=1.0 * (t.units == self.study.stand_ins[t.sets, t.labels])) for t in tests]
 
-    def estimate(self, metric: Metric, part: Part = _whole) -> Estimate:
-        """Over the scheme's test sets, or over some `part` of each, such as a subgroup."""
-        study = self.study
-        tests, pairs = (
-            [tested for tested in map(part, splits, wholes) if len(tested.rows)]
-            for splits, wholes in ((study.outer, self.tests), (study.pairs, self.pair_tests))
-        )
-        if not tests:
-            return Estimate()
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """`tuned_once` is not refitted in the bootstrap, and borrows the nested variance."""
+        study, singly = self.study, pool(self.tests)
         if study.pooled:
-            alone = pool(tests)
-            return left_out_singly(metric, alone, as_in_pairs(alone, pairs) if pairs else None, study.design.seed)
-        if len(tests) == 1:
-            return on_one_set(metric, tests[0], study.design.seed)
-        by_split = over_splits(metric, tests, study.overlap)
-        if metric.needs_pooling and study.design.scheme == "kfold":
-            return over_rounds(metric, [tested for tested in self.rounds(part) if len(tested.rows)], by_split)
-        return by_split
-
-    def rounds(self, part: Part = _whole) -> Iterator[Tested]:
-        """The test sets pooled so that each row is in a pool once. Hold-out splits have no such pools."""
-        design, tests = self.study.design, list(map(part, self.study.outer, self.tests))
-        size = design.folds if design.scheme == "kfold" else len(tests)
-        if design.scheme != "holdout":
-            yield from (pool(tests[start : start + size]) for start in range(0, len(tests), size))
+            tests = self.pair_tests
+            return HeldOut(study.design, pool(tests), len(tests), study.overlap, self.results.bootstrap, singly)
+        return HeldOut(study.design, singly, len(self.tests), study.overlap, self.results.bootstrap)

@@ -6,9 +6,10 @@ import pandas as pd
 from tabulate import tabulate
 
 from lesionflow.recipe import PROTOCOLS
+from lesionflow.statistics.intervals import QUICK
 
-TWO_CLASS_LINES = ("sensitivity", "specificity", "accuracy", "auc", "auc_pooled")
-MANY_CLASS_LINES = ("balanced_accuracy", "accuracy", "auc", "auc_pooled")
+TWO_CLASS_LINES = ("sensitivity", "specificity", "accuracy", "auc", "accuracy_pooled", "auc_pooled")
+MANY_CLASS_LINES = ("balanced_accuracy", "accuracy", "auc", "accuracy_pooled", "auc_pooled")
 
 
 def summary(tables: dict[str, pd.DataFrame]) -> str:
@@ -44,7 +45,12 @@ def _metrics_table(metrics: pd.DataFrame) -> str:
     table = tabulate(
         lines, ["method", "metric", "nested (report this)", "tuned once (optimistic)"], disable_numparse=True
     )
-    return f"{table}\nmean (SD over splits) [95% interval]"
+    legend = "mean (SD over splits) [95% interval]"
+    if QUICK in set(metrics["interval"]):
+        legend += ". The intervals are approximate: for a paper, set evaluation.intervals to bootstrap."
+    if "accuracy_pooled" in set(metrics["metric"]):
+        legend += "\nPooled figures come from leaving out single patients, which biases them downward."
+    return f"{table}\n{legend}"
 
 
 def _cell(row: pd.Series) -> str:

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from lesionflow.splitting.design import WHOLE
-from lesionflow.statistics.estimates import REFITTING_INFLATION
-from lesionflow.statistics.metrics import pool
-from lesionflow.statistics.probability import brier_metric, calibration_line, net_benefit
+from lesionflow.statistics.metrics import brier_metric
+from lesionflow.statistics.probability import calibration_slope, net_benefit
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import Study
 
@@ -16,8 +15,10 @@ CASES_A_BIN = 15
 
 def calibration(study: Study) -> Rows:
     for run in study.nested:
-        found = {"brier": run.estimate(brier_metric(len(study.cohort.classes)))}
-        for name, estimate in (found | calibration_line(pool(run.tests), REFITTING_INFLATION)).items():
+        found = {"brier": run.held_out.estimate(brier_metric(len(study.cohort.classes)))}
+        if len(study.cohort.classes) == 2:
+            found["calibration_slope"] = calibration_slope(run.held_out)
+        for name, estimate in found.items():
             yield run.key | {"metric": name} | estimate._asdict()
 
 
@@ -26,11 +27,14 @@ def calibration_curve(study: Study) -> Rows:
     bins = int(np.clip(len(study.cohort.ids) // CASES_A_BIN, 3, 10))
     for run in study.nested:
         for label, name in study.scored_classes:
-            tested = pool(run.tests).one_against_rest(label)
-            edges = np.quantile(tested.probabilities, np.arange(1, bins) / bins)
-            places = edges.searchsorted(tested.probabilities[:, 0])
+            tested = run.held_out.weighted.one_against_rest(label)
+            tested = tested.take(tested.weights > 0)
+            observed = {"probability": tested.probabilities[:, 0], "observed": tested.labels}
+            shares = np.arange(1, bins) / bins
+            edges = np.quantile(observed["probability"], shares, weights=tested.weights, method="inverted_cdf")
+            places = edges.searchsorted(observed["probability"])
             for rows in (places == place for place in np.unique(places)):
-                means = {"probability": tested.probabilities[rows].mean(), "observed": tested.labels[rows].mean()}
+                means = {what: np.average(x[rows], weights=tested.weights[rows]) for what, x in observed.items()}
                 yield run.key | {"class": name} | means | {"predictions": int(rows.sum())}
 
 
@@ -39,10 +43,10 @@ def decision_curve(study: Study) -> pd.DataFrame:
         return pd.DataFrame()
     curves = []
     for run in study.nested:
-        labels, probabilities = (tested := pool(run.tests)).labels, tested.probabilities[:, 0]
+        tested = run.held_out.weighted
         benefits = {
-            "net_benefit": net_benefit(labels, probabilities, THRESHOLDS),
-            "treat_all": net_benefit(labels, np.ones(len(labels)), THRESHOLDS),
+            "net_benefit": net_benefit(tested, THRESHOLDS),
+            "treat_all": net_benefit(tested._replace(probabilities=np.ones_like(tested.probabilities)), THRESHOLDS),
         }
         curves.append(pd.DataFrame(run.key | {"threshold": THRESHOLDS} | benefits))
     return pd.concat(curves)
@@ -55,6 +59,5 @@ def operating_points(study: Study) -> Rows:
     for run in study.nested:
         for split in [*study.outer, study.splits[0]]:
             fitted = run.calibration(split)
-            score = fitted.cutoff or 0.0
             where = {"protocol": "final", "split": None} if split.name == WHOLE else {"split": split.name}
-            yield run.key | where | {"score": score, "probability": fitted.probabilities(np.array([[score]]))[0, 0]}
+            yield run.key | where | {"score": fitted.cutoff or 0.0, "probability": fitted.cutoff_probability}

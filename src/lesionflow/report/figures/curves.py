@@ -40,7 +40,8 @@ def roc(results: Results) -> Iterator[Drawing]:
     areas = {row[key]: row for row in results.rows(table, protocol=NESTED, metric=metric, **where)}
     if curves := _curves(results, "roc", protocol=NESTED):
         area = "pooled AUC" if metric == "auc_pooled" else "mean AUC over test sets"
-        caption = f"ROC curves {_of_what(results)}, {_averaging(results)}. The legend gives the {area} (95% CI)."
+        legend = f"The legend gives the {area} ({results.confidence} CI)."
+        caption = f"ROC curves {_of_what(results)}, {_averaging(results)}. {legend}"
         yield Drawing("roc", _roc(results, curves, areas), caption)
 
 
@@ -127,6 +128,7 @@ def confusion(results: Results) -> Iterator[Drawing]:
     counts = "calls over all splits, in which a case may be counted many times" if repeated else "cases"
     brackets = f" and, in brackets, {counts}" * (size <= MOST_NUMBERED)
     caption = f"Confusion matrix of {results.headline}, nested: shares of each true class{brackets}."
+    caption += " These are the pooled calls of plain leave-one-out." * results.pooled
     yield Drawing("confusion", figure, caption)
 
 

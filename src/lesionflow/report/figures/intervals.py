@@ -25,7 +25,7 @@ def methods(results: Results) -> Iterator[Drawing]:
         hollow = _points(axes, [rows[metric] for rows in once], 0.14, GREY, "white")
     _share_range(panels.values())
     add_legend(figure, [(filled, "Nested"), (hollow, "Tuned once (optimistic)")])
-    yield Drawing("methods", figure, "Each method on held-out cases, with 95% confidence intervals.")
+    yield Drawing("methods", figure, f"Each method on held-out cases, with {results.confidence} confidence intervals.")
 
 
 def subgroups(results: Results) -> Iterator[Drawing]:
@@ -41,7 +41,7 @@ def subgroups(results: Results) -> Iterator[Drawing]:
         yield Drawing(
             f"subgroups_{number}",
             figure,
-            f"Nested results of {results.headline} by {column}, with 95% confidence intervals. "
+            f"Nested results of {results.headline} by {column}, with {results.confidence} confidence intervals. "
             "The dotted line is the estimate for the whole cohort.",
         )
 
@@ -69,7 +69,7 @@ def permutation(results: Results) -> Iterator[Drawing]:
 def _forest(results: Results, labels: list[str], lines: Estimates, pitch: float) -> tuple[Figure, dict[str, Axes]]:
     """An empty panel for each main metric."""
     others = ("sensitivity", "specificity") if results.two_classes else ("balanced_accuracy", "accuracy")
-    metrics = ["auc" if "auc" in lines[0] else "auc_pooled", *others]
+    metrics = ["auc", *others]
     figure = new_figure(WIDE, 0.6 + pitch * len(labels))
     panels = {metric: figure.add_subplot(1, len(metrics), place) for place, metric in enumerate(metrics, 1)}
     for metric, axes in panels.items():

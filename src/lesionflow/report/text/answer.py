@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from lesionflow.errors import counted
 from lesionflow.recipe import NESTED
-from lesionflow.report.formatting import METRICS, Row, defined, joined, metric_title, p_value, spoken
+from lesionflow.report.formatting import METRICS, Row, capital, defined, joined, metric_title, p_value, spoken
 from lesionflow.report.results import Results
 
-CI = "95% CI "
 FEW_CASES = 30
 RARELY_FOUND = 0.2
 
@@ -26,7 +25,7 @@ def key_figures(results: Results) -> list[KeyFigure]:
         KeyFigure(
             metric_title(metric),
             plain(rows[metric]["mean"]),
-            f"{CI}{plain(rows[metric]['ci_low'])} to {plain(rows[metric]['ci_high'])}"
+            f"{capital(results.confidence)} CI {plain(rows[metric]['ci_low'])} to {plain(rows[metric]['ci_high'])}"
             * defined(rows[metric], "ci_low"),
         )
         for metric in (_area(results)["metric"], *others, "accuracy")
@@ -34,20 +33,22 @@ def key_figures(results: Results) -> list[KeyFigure]:
 
 
 def answer(results: Results) -> list[str]:
-    return list(filter(None, [" ".join(_discrimination(results) + _calls(results)), " ".join(_evidence(results))]))
+    paragraphs = [_sites(results), _discrimination(results) + _calls(results), _evidence(results), _size(results)]
+    return [" ".join(sentences) for sentences in paragraphs if sentences]
 
 
 def cautions(results: Results) -> list[str]:
-    found, method = [*results.record["cautions"]], results.headline
+    found = [*results.record["cautions"]]
     sizes = {name: results.patients(label=name) or len(results.table("cohort", label=name)) for name in results.classes}
     smallest = min(sizes, key=sizes.__getitem__)
     if sizes[smallest] < FEW_CASES:
         size = counted(sizes[smallest], results.unit)
         found.append(f"The class {smallest} has only {size}, so read the intervals first.")
-    calls = results.rows("confusion", method=method, protocol=NESTED)
-    if missed := [row["label"] for row in calls if row["label"] == row["predicted"] and row["share"] < RARELY_FOUND]:
+    if missed := [name for name, share in _recognised(results).items() if share < RARELY_FOUND]:
         names = joined(map(spoken, missed), most=5)
         found.append(f"Under {RARELY_FOUND:.0%} of the cases of {names} were recognised, which accuracy can hide.")
+    if results.approximate:
+        found.append("The intervals are approximate. For a paper, set evaluation.intervals to bootstrap.")
     if not results.patients():
         found.append("Each case was taken to come from another patient.")
     if not results.has("external_metrics"):
@@ -65,21 +66,64 @@ def grid_remarks(results: Results) -> list[str]:
 
 
 def _area(results: Results) -> Row:
-    """Leave-one-out without pairs, and held-out sites of one class each, have only a pooled AUC."""
+    """Held-out sites of one class each have only a pooled AUC."""
     rows = results.estimates(results.headline)
-    only_pooled = (results.pooled and not results.facts["pairs"]) or not defined(rows["auc"])
-    return rows.get("auc_pooled", rows["auc"]) if only_pooled else rows["auc"]
+    return rows["auc"] if defined(rows["auc"]) else rows.get("auc_pooled", rows["auc"])
+
+
+def _recognised(results: Results) -> dict[str, float]:
+    """The share of each class that is called rightly."""
+    if results.two_classes:
+        rows = results.estimates(results.headline)
+        return dict(zip(results.classes, (rows["specificity"]["mean"], rows["sensitivity"]["mean"]), strict=True))
+    lines = results.rows("classes", method=results.headline, protocol=NESTED, metric="sensitivity")
+    return {row["class"]: row["mean"] for row in lines}
+
+
+def _sites(results: Results) -> list[str]:
+    if not results.few_sites:
+        return []
+    site = results.design.hold_out_by
+    clauses = [
+        f"{results.numbers.estimate(row, prefix='95% CI ')} at {row['value']} ({counted(row['cases'], 'case')})"
+        for row in results.rows("subgroups", method=results.headline, column=site, metric="auc")
+    ]
+    return [
+        f"Each {site} was tested on a model that had seen none of its cases. The AUC of {results.headline} was "
+        f"{joined(clauses)}.",
+        f"Go by these: a mean of {len(clauses)} says little about the next {site}, and what follows is that mean.",
+    ]
+
+
+def _size(results: Results) -> list[str]:
+    unit, everyone = results.unit, results.patients() or results.cases
+    sentences = [
+        f"These figures are for a model trained on about {counted(results.facts['train_patients'], unit)}.",
+        f"The saved model is trained on all {everyone:,}, and usually does a little better.",
+    ]
+    curve, plain = results.rows("learning_curve", method=results.headline, metric="auc"), results.numbers.plain
+    if len(curve) > 1 and defined(half := curve[(len(curve) - 1) // 2], "gain_low"):
+        verdict = (
+            "more would probably help" if half["gain_low"] > 0 else "this cohort does not show that more would help"
+        )
+        sentences.append(
+            f"From {half['patients']:,} training {unit}s to {curve[-1]['patients']:,}, the AUC changed by "
+            f"{plain(half['gain'])} (approximate 95% CI {plain(half['gain_low'])} to {plain(half['gain_high'])}), so "
+            f"{verdict}."
+        )
+    return sentences
 
 
 def _discrimination(results: Results) -> list[str]:
     area, numbers, (negative, positive, *_) = _area(results), results.numbers, map(spoken, results.classes)
     kind = "simulated cases" if results.simulated else "cases"
     task = f"{positive} from {negative}" if results.two_classes else f"{len(results.classes)} classes apart"
-    name = "leave-pair-out AUC" if results.facts["pairs"] else METRICS[area["metric"]]
+    name = "leave-pair-out AUC" if results.pooled and results.two_classes else METRICS[area["metric"]]
     averaged = "" if results.two_classes else ", averaged over each class against the rest,"
     sentences = [
         f"On {kind} that played no part in its training or tuning, {results.headline} was asked to tell {task}.",
-        f"Its {name}{averaged} was {numbers.estimate(area, prefix=CI)}, where 0.5 is chance and 1 is perfect.",
+        f"Its {name}{averaged} was {numbers.estimate(area, prefix=f'{results.confidence} CI ')}, where 0.5 is chance "
+        "and 1 is perfect.",
     ]
     if defined(area) and results.two_classes:
         share = numbers.percent(area["mean"])
@@ -108,14 +152,32 @@ def _calls(results: Results) -> list[str]:
 def _evidence(results: Results) -> list[str]:
     method, sentences = results.headline, []
     if len(results.methods) > 1:
-        sentences += [f"This report leads with {method} whatever the scores.", *_rivals(results)]
+        why = ", which you named as primary" if "primary" in results.config else " whatever the scores"
+        sentences += [f"This report leads with {method}{why}.", *_rivals(results), *_added_value(results)]
     if test := results.row("permutation_test", method=method):
         permutations = counted(test["permutations"], "permutation")
         sentences.append(f"Against {permutations} of the labels, {p_value(test['p'], named=True)}.")
     for row in results.rows("external_metrics", method=method, metric="auc"):
         sentences.append(
             f"On the external cohort {row['cohort']}, the AUC of its frozen final model was "
-            f"{results.numbers.estimate(row, prefix=CI)}."
+            f"{results.numbers.estimate(row, prefix='95% CI ')}."
+        )
+    return sentences
+
+
+def _added_value(results: Results) -> list[str]:
+    sentences = []
+    for both, alone in results.facts["added_value"]:
+        row = results.row("comparisons", method=both, versus=alone, metric="auc")
+        if other := results.row("comparisons", method=alone, versus=both, metric="auc"):
+            row = other | {"difference": -other["difference"], "ci_low": -other["ci_high"], "ci_high": -other["ci_low"]}
+        verdict = "This study does not show that it does"
+        if row["p_holm"] < 0.05:
+            verdict = "Yes" if row["difference"] > 0 else "No, it did harm"
+        sentences.append(
+            f"Does imaging add anything to the clinical variables? {verdict}: the AUC of {both} minus that of {alone}, "
+            f"which was tuned alike, was {results.numbers.estimate(row, 'difference', '95% CI ')}, with "
+            f"{p_value(row['p_holm'], named=True)} after Holm's adjustment."
         )
     return sentences
 

@@ -9,14 +9,10 @@ from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
 from lesionflow.report.text.recipes import describe_method
 from lesionflow.report.text.spectra import describe_steps
-from lesionflow.statistics.estimates import ONE_CLASS_INFLATION, REFITTING_INFLATION
-from lesionflow.statistics.intervals import BOOTSTRAP_ROUNDS
+from lesionflow.report.text.uncertainty import ONE_SET, describe_estimates, describe_tests
+from lesionflow.statistics.intervals import BOOTSTRAP
 
 LIBRARIES = {"snakemake": "Snakemake", "python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
-ONE_SET = (
-    "95% confidence intervals are Wilson's for proportions of independent cases, and otherwise percentile intervals "
-    f"from {BOOTSTRAP_ROUNDS:,} bootstrap samples of patients."
-)
 
 
 def methods_text(results: Results) -> list[str]:
@@ -25,10 +21,11 @@ def methods_text(results: Results) -> list[str]:
         [describe_cohort(results), *_preprocessing(results)],
         [describe_splits(results), *_nesting(results)],
         *([recipe] for recipe in recipes),
-        [*_outputs(results), *_measures(results), *_intervals(results), *_tests(results)],
+        [*_outputs(results), *_measures(results), *describe_estimates(results)],
+        describe_tests(results),
         [*_final_models(results), _software(results)],
     ]
-    return [" ".join(sentences) for sentences in paragraphs]
+    return [" ".join(sentences) for sentences in paragraphs if sentences]
 
 
 def describe_cohort(results: Results) -> str:
@@ -102,7 +99,8 @@ def _nesting(results: Results) -> list[str]:
         "feature ranking were fitted on the training rows of each fit alone, inner folds included."
     )
     if len(results.methods) > 1:
-        sentences.append(f"The methods shared the splits, and {results.headline} was the primary one.")
+        primary = f", and {results.headline} was prespecified as the primary one" * ("primary" in results.config)
+        sentences.append(f"The methods shared the splits{primary}.")
     return sentences
 
 
@@ -119,90 +117,20 @@ def _outputs(results: Results) -> list[str]:
 
 
 def _measures(results: Results) -> list[str]:
-    others = [METRICS[name] for name in METRICS if name in results.estimates(results.headline) and "auc" not in name]
+    found = results.estimates(results.headline)
+    others = [METRICS[name] for name in METRICS if name in found and name != "auc" and not name.endswith("_pooled")]
+    bootstrapped = results.row("calibration", metric="calibration_slope").get("interval") == BOOTSTRAP
     area = "the area under the ROC curve (AUC)"
     if results.two_classes:
         names = {"PPV": "positive predictive value (PPV)", "NPV": "negative predictive value (NPV)"}
         return [
             f"We report {area}, {joined(names.get(name, name) for name in others)}.",
-            "Probabilities were judged by the Brier score and, on all held-out predictions, by net benefit and "
-            "the calibration slope and intercept, whose errors were clustered by patient.",
+            "Matthews correlation counted as 0 where all cases got the same call.",
+            "Probabilities were judged by the Brier score and, on all held-out predictions, by net benefit and the "
+            "calibration slope. That regression gave less weight to extreme predictions (Mallows' weights), and its "
+            f"error was clustered by patient{' or, if larger, that of the bootstrap' * bootstrapped}.",
         ]
     return [f"We report {area}, averaged over each class against the rest, {joined([*others, 'the Brier score'])}."]
-
-
-def _intervals(results: Results) -> list[str]:
-    if results.pooled or results.facts["splits"] == 1:
-        return _one_set_intervals(results)
-    sentences = [
-        "Estimates are means over the test sets, leaving out any on which a metric is undefined.",
-        "Since the training sets overlap, 95% confidence intervals use Student's t with the variance correction of "
-        "Nadeau and Bengio, extended where needed to cover Wilson's score interval on all the patients. Where all "
-        "splits gave the same value, the interval is Wilson's on one test set.",
-    ]
-    if results.design.scheme == "kfold" and results.design.repeats > 1:
-        sentences.append(
-            "Further rounds test no new patient, so the correction counted the folds of one round only, here and in "
-            "any comparison."
-        )
-    if results.design.scheme == "kfold":
-        sentences.append(
-            f"Predictive values{', F1, Matthews correlation' * results.two_classes} and the pooled AUC take the folds "
-            "of a round together; their intervals borrow the width of those of the means over folds."
-        )
-    elif "auc_pooled" in results.estimates(results.headline):
-        sentences.append(
-            "The pooled AUC takes the scores of all test sets together; its interval borrows the width of the mean "
-            "AUC's."
-        )
-    return sentences
-
-
-def _one_set_intervals(results: Results) -> list[str]:
-    sentences = [
-        f"Metrics were computed on {'all held-out predictions together' if results.pooled else 'the one test set'}.",
-        f"Their {ONE_SET}",
-    ]
-    if not results.pooled:
-        return sentences
-    if pairs := results.facts["pairs"]:
-        sentences += [
-            "Leaving out one case tilts the training set against its class, which biases the pooled AUC downward. "
-            f"The AUC was therefore estimated by leave-pair-out cross-validation on {counted(pairs, 'pair')} of a "
-            "positive and a negative, with a Wilson interval whose effective size is from a jackknife over patients.",
-            "Every other interval was extended to cover that of the same cases when left out in a pair.",
-        ]
-    else:
-        sentences.append("Pooling leave-one-out results biases them downward, and the intervals do not allow for that.")
-    return [
-        *sentences,
-        "Because the cases are scored by models trained on each other, the variances behind these intervals and any "
-        f"comparisons were multiplied by {REFITTING_INFLATION:g} ({ONE_CLASS_INFLATION:g} for sensitivity and "
-        "specificity).",
-    ]
-
-
-def _tests(results: Results) -> list[str]:
-    sentences = []
-    if results.has("comparisons"):
-        test = "the corrected resampled t-test on the shared splits"
-        if results.pooled:
-            test = "paired t-tests with standard errors from the bootstrap"
-            test += " (for the AUC, from the jackknife)" * bool(results.facts["pairs"])
-        sentences.append(f"Methods were compared by {test}, two-sided, with Holm's adjustment within each metric.")
-    if permuted := results.row("permutation_test", method=results.headline):
-        within = f" within each {results.design.hold_out_by}" * bool(results.design.hold_out_by)
-        splits = counted(permuted["splits"], "hold-out split" if results.pooled else "split")
-        sentences.append(
-            f"For a one-sided permutation test, labels were shuffled between {results.unit}s"
-            f"{within} {counted(permuted['permutations'], 'time')} and the whole nested procedure was redone, the "
-            f"statistic being the mean AUC over {splits}."
-        )
-    if columns := results.distinct("subgroups", "column"):
-        sentences.append(f"Held-out results were broken down by {joined(columns)}, with no refitting.")
-    if site := results.design.hold_out_by:
-        sentences.append(f"For a single held-out {site}, {ONE_SET}")
-    return sentences
 
 
 def _final_models(results: Results) -> list[str]:

@@ -39,6 +39,7 @@ def describe_method(name: str, method: Method, classes: int) -> str:
 
 def _preparation(view: View) -> str:
     which = "features" if view.features == ("*",) else f"the features matching {joined(view.features, 'or')}"
+    which += f" other than {joined(view.without)}" * bool(view.without)
     steps = [ROBUST] * (view.scaling == "robust")
     steps += [f"harmonised across {view.harmonise_by} with ComBat (for sites seen in training)"] * bool(
         view.harmonise_by

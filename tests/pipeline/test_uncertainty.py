@@ -1,0 +1,93 @@
+"""The bootstrap, the learning curve and the clinical comparison, from the config to the page."""
+
+import pytest
+
+from lesionflow.errors import InputError
+from tests.pipeline.runner import run_here, stages
+from tests.project import SMALL_SVM, simulated_table
+
+FIXED = {"preset": "logistic", "C": 1}
+BOOTSTRAP = {"intervals": None, "inner_folds": 2}
+
+
+def page(project):
+    return " ".join((project.results / "report.html").read_text().split())
+
+
+def test_the_bootstrap_is_the_default_and_is_kept_when_repeats_or_subgroups_change(project):
+    project.table = project.table.assign(patient=[row // 2 for row in range(60)], sex=["F", "M", "M"] * 20)
+    project.save_table()
+    data = {"group": "patient", "independent_rows": None, "exclude": "sex"}
+    run_here(project.set(methods=[FIXED], data=data, report=True))
+    quick = project.read("metrics")
+    assert set(quick["interval"]) == {"approximate"}
+    assert "pproximate" in (project.results / "summary.txt").read_text()
+    assert "Approximate 95% CI" in page(project)
+    assert "Brackets hold approximate" in page(project)
+
+    planned = stages(project.set(evaluation={"intervals": None}).plan())
+    assert set(planned) == {"run_bootstrap", "aggregate", "report", "publish"}
+    run_here(project)
+    assert project.read("metrics")["mean"].equals(quick["mean"])
+    assert "pproximate" not in page(project)
+    assert "arXiv:2307.00260" in page(project)
+
+    assert "run_bootstrap" not in stages(project.set(evaluation={"repeats": 6, "subgroups": "sex"}).plan())
+    run_here(project)
+    for name in "metrics", "subgroups", "patients", "calibration":
+        table = project.read(name)
+        assert set(table["interval"]) == {"bootstrap"}
+        assert ((table["ci_low"] < table["mean"]) & (table["mean"] < table["ci_high"])).all()
+    assert "run_bootstrap" in stages(project.set(evaluation={"operating_point": "youden"}).plan())
+
+
+def test_the_bootstrap_copes_with_a_class_of_three(project):
+    project.table = project.table.assign(diagnosis=["malignant"] * 3 + ["benign"] * 57)
+    project.save_table()
+    run_here(project.set(methods=[FIXED], evaluation=BOOTSTRAP | {"scheme": "leave_one_out", "pairs": 20}))
+    found = project.read("metrics").query("metric == 'sensitivity'")
+    assert (found["ci_high"] - found["ci_low"] > 0.55).all()
+
+
+def test_few_sites_lead_with_their_own_results(project):
+    project.table = project.table.assign(site=["north", "south", "east"] * 20)
+    project.save_table()
+    run_here(project.set(methods=[FIXED], evaluation=BOOTSTRAP | {"hold_out_by": "site"}, report=True))
+    assert page(project).index("at north (20 cases)") < page(project).index("was asked to tell")
+    assert page(project).index("By site:") < page(project).index("Nested performance")
+    assert set(project.read("subgroups")["interval"]) == {"one model"}
+
+
+def test_the_learning_curve_rises_where_patients_are_what_is_lacking(project):
+    project.table = simulated_table(60, 200, signal=0.35)
+    project.save_table()
+    run_here(project.set(methods=[FIXED], evaluation={"learning_curve": True}, report=True))
+    curve = project.read("learning_curve").query("metric == 'auc'")
+    assert curve["patients"].tolist() == [12, 18, 30, 42, 54]
+    assert curve["gain"].iloc[0] == pytest.approx(curve["mean"].iloc[-1] - curve["mean"].iloc[0])
+    assert curve["gain"].iloc[0] > 0.05
+    assert "a model trained on about 42 cases" in page(project)
+    assert "From 30 training cases to 54" in page(project)
+
+
+def test_with_clinical_variables_the_default_study_asks_what_imaging_adds(project):
+    project.table = simulated_table(signal=3).assign(age=range(20, 80), sex=["F", "M"] * 30)
+    project.save_table()
+    del project.config["methods"]
+    run_here(project.set(data={"clinical": ["age", "sex"]}, report=True))
+    used = project.read("selected_features").groupby("method")["feature"].agg(lambda names: {n[:3] for n in names})
+    assert used["clinical"] == {"age", "sex"}
+    assert used["imaging"] == {f"f{column}" for column in range(8)}
+    assert used["combined"] == used["clinical"] | used["imaging"]
+    assert "Does imaging add anything to the clinical variables? Yes" in page(project)
+    assert "The answer: combined" in page(project)
+
+
+def test_only_a_named_method_is_called_primary(project):
+    run_here(project.set(methods=[SMALL_SVM, FIXED], report=True))
+    assert "primary" not in page(project)
+    run_here(project.set(primary="logistic"))
+    assert "The answer: logistic" in page(project)
+    assert "logistic was prespecified as the primary one" in page(project)
+    with pytest.raises(InputError, match=r"no method is called 'logistik'.*logistic"):
+        project.set(primary="logistik").plan()
