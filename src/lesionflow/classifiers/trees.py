@@ -11,12 +11,26 @@ from lesionflow.arrays import Array
 from lesionflow.classifiers.base import Classifier, ClassWeight, Fitted, State, row_weights, smoothed_log_odds
 from lesionflow.native.jit import entry, inner
 from lesionflow.native.known_answers import near
+from lesionflow.native.simd import (
+    LANES,
+    aligned,
+    if_less,
+    last_at_largest,
+    load,
+    maximum,
+    minimum,
+    spread,
+    store,
+    total,
+)
 from lesionflow.recipe import Setting
 
 TREES = 300
 MOST_LEAVES = 200  # a tree, roughly: in a large cohort nodes stop splitting earlier, which bounds the model's size
 SMALLEST_SPLIT = 4
 LEAF = -1
+DECK = 2048  # columns, in several shuffles: a node tries neighbours in the deck, which one vector holds
+LARGEST_DECK = 2**22  # values
 
 
 class Forest(NamedTuple):
@@ -31,9 +45,11 @@ class Forest(NamedTuple):
 
 class Scratch(NamedTuple):
     order: Array  # of the rows; each node owns a stretch of it
-    values: Array
     stack: Array  # (start, stop, the node whose right child this is)
-    sums: Array  # class weights: in the node, and left of a cut
+    sums: Array  # each class's weight in the node
+    left: Array  # (classes, LANES): and left of each lane's cut
+    lanes: Array  # (2, LANES): 0, 1, 2 ... and the cuts
+    fractions: Array  # uniform numbers, which place the cuts in their ranges
     random: Array
 
 
@@ -49,16 +65,25 @@ class ExtraTrees(Classifier):
         column, right = np.empty((2, room), np.int32)
         shares = np.empty((room, classes), np.float32)
         forest = Forest(column, np.empty(room, np.float32), right, shares, np.empty(TREES, np.int32))
+        train = train if train.shape[1] else np.zeros((n, 1))
+        random, width = np.random.default_rng(0), train.shape[1]  # alike for every fit, which depends on its data alone
+        shuffles = max(min(DECK, LARGEST_DECK // n) // width, 1)
+        deck = np.concatenate([random.permutation(width) for _ in range(shuffles)])
+        deck = np.resize(deck, len(deck) + LANES)
         scratch = Scratch(
             np.arange(n, dtype=np.uint32),
-            np.empty(n, np.float32),
             np.empty((n + 1, 3), np.int64),
-            np.empty((2, classes)),
+            np.empty(classes),
+            aligned((classes, LANES), np.float32),
+            np.tile(np.arange(LANES, dtype=np.float32), (2, 1)),
+            random.random(2**14, np.float32),
             np.ones(1, np.uint64),
         )
-        columns, weights = np.array(train.T, np.float32, order="C"), row_weights(labels, self.class_weight)
-        tries, smallest = math.ceil(math.sqrt(len(columns))), max(SMALLEST_SPLIT, 2 * n // MOST_LEAVES)
-        nodes = _grow(columns, labels.astype(np.uint32), weights, tries, smallest, forest, scratch)
+        table, weights = np.asarray(train, np.float32).take(deck, axis=1), row_weights(labels, self.class_weight)
+        tries, smallest = math.ceil(math.sqrt(width)), max(SMALLEST_SPLIT, 2 * n // MOST_LEAVES)
+        nodes = _grow(np.ascontiguousarray(table), labels.astype(np.uint32), weights, tries, smallest, forest, scratch)
+        forks = column[:nodes] != LEAF
+        column[:nodes][forks] = deck[column[:nodes][forks]]
         return Fitted({name: part[:nodes].copy() for name, part in forest._asdict().items()})
 
     def score(self, state: State, rows: Array) -> Array:
@@ -74,10 +99,10 @@ class ExtraTrees(Classifier):
         return f"{TREES} extremely randomised trees"
 
     def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
-        return TREES * rows * math.log2(rows) * (3 + math.sqrt(k)) * 2e-9
+        return TREES * rows * math.log2(rows) * (3 + math.sqrt(k) / 8) * 2e-9
 
     def memory(self, rows: int, k: int) -> int:
-        return 32 * rows * k + 100 * TREES * MOST_LEAVES * 4
+        return 32 * rows * k + 4 * LARGEST_DECK + 100 * TREES * MOST_LEAVES * 4
 
 
 def _typed_forest(*parts: ArrayLike) -> Forest:
@@ -99,7 +124,7 @@ def _is_sound(forest: Forest, columns: int) -> bool:
 
 @inner
 def _uniform(state: Array) -> float:
-    """Knuth's 64-bit congruential generator. It is seeded alike for every fit, so a fit depends on its data alone."""
+    """Knuth's 64-bit congruential generator."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return float(np.int64(state[0] >> np.uint64(11))) / 2.0**53
 
@@ -113,15 +138,15 @@ def _trees_are_right() -> bool:
         _is_sound(stumps, 1)
         and _is_sound(forest, 2)
         and near(stumps.shares, [(0.5, 0.5), (0.75, 0.25), (0.25, 0.75)] * TREES, 0)
-        and near((forest.column[forest.roots] == 0).mean(), 3 / 4, 0.1)  # it wins if either of two tries draws it
+        and near((forest.column[forest.roots] == 0).mean(), 7 / 8, 0.08)  # unless two shuffles meet in the second
     )
 
 
 @entry(_trees_are_right)
 def _grow(
-    columns: Array, labels: Array, weights: Array, tries: int, smallest: int, forest: Forest, scratch: Scratch
+    table: Array, labels: Array, weights: Array, tries: int, smallest: int, forest: Forest, scratch: Scratch
 ) -> int:
-    """Returns the number of nodes."""
+    """Returns the number of nodes. Their columns are places in `table`."""
     order, stack, node = scratch.order, scratch.stack, 0
     for tree in range(len(forest.roots)):
         forest.roots[tree], depth = node, 1
@@ -133,13 +158,13 @@ def _grow(
                 forest.right[parent] = node
             column, threshold = LEAF, np.float32(0)
             if (
-                _weigh(labels, weights, order[start:stop], scratch.sums[0], forest.shares[node])
+                _weigh(labels, weights, order[start:stop], scratch.sums, forest.shares[node])
                 and stop - start >= smallest
             ):
-                column, threshold = _best_cut(columns, labels, weights, order[start:stop], tries, scratch)
+                column, threshold = _best_cut(table, labels, weights, order[start:stop], tries, scratch)
             forest.column[node], forest.threshold[node], forest.right[node] = column, threshold, LEAF
             if column != LEAF:
-                middle = start + _partition(columns[column], threshold, order[start:stop])
+                middle = start + _partition(table, column, threshold, order[start:stop])
                 stack[depth, 0], stack[depth, 1], stack[depth, 2] = middle, stop, node
                 stack[depth + 1, 0], stack[depth + 1, 1], stack[depth + 1, 2] = start, middle, LEAF
                 depth += 2
@@ -163,43 +188,48 @@ def _weigh(labels: Array, weights: Array, rows: Array, sums: Array, shares: Arra
 
 @inner
 def _best_cut(
-    columns: Array, labels: Array, weights: Array, rows: Array, tries: int, scratch: Scratch
+    table: Array, labels: Array, weights: Array, rows: Array, tries: int, scratch: Scratch
 ) -> tuple[int, np.float32]:
-    best, best_column, best_threshold, tried = 0.0, LEAF, np.float32(0), 0
-    values, sums, left = scratch.values, scratch.sums[0], scratch.sums[1]
-    for _ in range(4 * tries):  # a column that is constant in this node does not count as a try
-        column, low, high = int(_uniform(scratch.random) * len(columns)), np.float32(np.inf), np.float32(-np.inf)
-        for i in range(len(rows)):
-            values[i] = columns[column, rows[i]]
-            low, high = min(low, values[i]), max(high, values[i])
-        threshold = np.float32(low + _uniform(scratch.random) * (high - low))
-        if not low <= threshold < high:
-            continue
+    best, best_column, best_threshold, wanted = np.float32(0), LEAF, np.float32(0), np.float32(tries)
+    left, lane = scratch.left, load(scratch.lanes, (0, 0))
+    for _ in range(4 * ((tries + LANES - 1) // LANES)):  # a column that is constant in this node is no try
+        first = int(_uniform(scratch.random) * (table.shape[1] - LANES))
+        low = high = load(table, (rows[0], first))
+        for row in rows:
+            low, high = minimum(low, load(table, (row, first))), maximum(high, load(table, (row, first)))
+        fractions = load(scratch.fractions, int(_uniform(scratch.random) * (len(scratch.fractions) - LANES)))
+        cuts = low + fractions * (high - low)
         for label in range(len(left)):
-            left[label] = 0
-        for i in range(len(rows)):
-            left[labels[rows[i]]] += weights[rows[i]] * (values[i] <= threshold)
-        left_size = right_size = left_squares = right_squares = 0.0
+            store(left, (label, 0), 0)
+        for row in rows:
+            weight = if_less(cuts, load(table, (row, first)), 0, spread(cuts, weights[row]))
+            store(left, (labels[row], 0), load(left, (labels[row], 0)) + weight)
+        left_size = right_size = left_squares = right_squares = spread(cuts, 0)
         for label in range(len(left)):
-            right = sums[label] - left[label]
-            left_size, left_squares = left_size + left[label], left_squares + left[label] ** 2
-            right_size, right_squares = right_size + right, right_squares + right**2
-        purity, tried = left_squares / left_size + right_squares / right_size, tried + 1
+            below = load(left, (label, 0))
+            above = maximum(spread(cuts, scratch.sums[label]) - below, 0)
+            left_size, left_squares = left_size + below, left_squares + below * below
+            right_size, right_squares = right_size + above, right_squares + above * above
+        tried = if_less(lane, wanted, if_less(cuts, high, 1, 0), 0)
+        purities = tried * (left_squares / maximum(left_size, 1e-9) + right_squares / maximum(right_size, 1e-9))
+        purity, place = last_at_largest(purities, lane)
         if purity > best:
-            best, best_column, best_threshold = purity, column, threshold
-        if tried == tries:
+            store(scratch.lanes, (1, 0), cuts)
+            best, best_column, best_threshold = purity, first + int(place), scratch.lanes[1, place]
+        wanted -= total(tried)
+        if wanted < 1:
             break
     return best_column, best_threshold
 
 
 @inner
-def _partition(values: Array, threshold: np.float32, rows: Array) -> int:
+def _partition(table: Array, column: int, threshold: np.float32, rows: Array) -> int:
     """Put the rows at or under the threshold first, and return how many they are."""
     count = 0
     for i in range(len(rows)):
         row = rows[i]
         rows[i], rows[count] = rows[count], row
-        count += values[row] <= threshold
+        count += table[row, column] <= threshold
     return count
 
 

@@ -26,10 +26,11 @@ class Spec:
 
 def plan(study: "PlannedStudy") -> list[str]:
     used = {search.classifier for method in study.methods.values() for search in method.searches}
-    if not (names := sorted(name for name in used.intersection(built_in()) if not _marker(name).exists())):
-        return []
-    key = digest([str(_marker(name)) for name in names])
-    return [study.planner.add("compile_solver", key, Spec(names), seconds=SECONDS * len(names), memory_mb=1300)]
+    return [  # a job each, so that they share the cores
+        study.planner.add("compile_solver", digest(str(_marker(name))), Spec([name]), seconds=SECONDS, memory_mb=1300)
+        for name in sorted(used.intersection(built_in()))
+        if not _marker(name).exists()
+    ]
 
 
 def run(spec: Spec, output: Output) -> None:
