@@ -24,9 +24,9 @@ def test_a_family_that_sees_nothing_does_not_drag_the_others_down():
 
 def test_wide_noise_averages_chance():
     aucs = [
-        nested(simulated_cohort(40, 100, 0, seed), Design(repeats=2, inner_folds=3), "auto").mean for seed in range(30)
+        nested(simulated_cohort(40, 100, 0, seed), Design(repeats=2, inner_folds=3), "auto").mean for seed in range(90)
     ]
-    assert np.mean(aucs) == pytest.approx(0.5, abs=0.05)
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.04)
 
 
 def test_three_classes_keep_ten_cells_of_each_tuned_family():

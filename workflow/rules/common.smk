@@ -42,6 +42,10 @@ def memory(wildcards, attempt):
     return memory_mb(PACK.format(**wildcards), attempt)
 
 
+def claimed_cores(wildcards):
+    return job_of(PACK.format(**wildcards)).cores
+
+
 def runtime(wildcards, attempt):
     return minutes(PACK.format(**wildcards), attempt)
 

@@ -10,6 +10,7 @@ rule compile_solver:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -28,6 +29,7 @@ rule load_features:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -46,6 +48,7 @@ rule make_splits:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -64,6 +67,7 @@ rule rank_features:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -84,6 +88,7 @@ rule search_grid:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -102,6 +107,7 @@ rule select_top_k:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -123,6 +129,7 @@ rule run_resamples:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -141,6 +148,7 @@ rule run_bootstrap:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -159,6 +167,7 @@ rule run_learning_curve:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -177,6 +186,7 @@ rule run_permutations:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -202,6 +212,7 @@ rule aggregate:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -220,6 +231,7 @@ rule report:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -239,6 +251,7 @@ rule publish:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,

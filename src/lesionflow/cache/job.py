@@ -31,6 +31,8 @@ class Job:
     seconds: float = 1.0  # an estimate
     memory_mb: int = 500
     fits: int = 0  # to be made
+    cache_mb: float = 0.0  # the size of its pack, roughly
+    cores: int = 1  # it works on one, and keeps the others from jobs for which there is no memory
 
     @property
     def stage(self) -> str:

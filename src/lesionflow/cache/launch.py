@@ -7,7 +7,9 @@ import sys
 
 # These act only if set before the job starts. One BLAS thread, so that no result depends on the number of cores;
 # and glibc keeps a fold's arrays for the next fold, where it would hand them back and fault them in again.
-ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")} | {
+    "VECLIB_MAXIMUM_THREADS": "1"
+}
 ENVIRONMENT |= {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 

@@ -48,6 +48,7 @@ class Wanted(NamedTuple):
     least_depth: int = 0  # of those that will do
     memory_mb: int = 500
     fits: Callable[[Cells], int] = lambda cells: 0
+    cell_bytes: float = 0.0  # stored for one point on one split
 
 
 class PacksBySplit(dict[str, list[str]]):
@@ -113,6 +114,7 @@ class Planner:
             for some_splits, some_points, seconds in self._cut(splits, missing_points, wanted.seconds):
                 cells = Cells(splits=some_splits, points=some_points, depth=wanted.depth)
                 cost = {"seconds": seconds, "memory_mb": wanted.memory_mb, "fits": wanted.fits(cells)}
+                cost["cache_mb"] = wanted.cell_bytes * len(some_splits) * len(some_points) / 2**20
                 output = self.add(stage, key, spec(cells), vars(cells), **cost)
                 for split in some_splits:
                     packs[split].append(output)

@@ -94,9 +94,8 @@ class Svm(Classifier):
 
     def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
         pair = 2 * rows / classes
-        return float(
-            classes * (classes - 1) / 2 * rungs * (3e-7 + 1.3e-10 * pair**2) * (1 if self.kernel == "rbf" else 3)
-        )
+        slower = min(1 + (pair / 900) ** 2, 9) * (1 if self.kernel == "rbf" else 3)  # large kernels wait for memory
+        return float(classes * (classes - 1) / 2 * rungs * (5e-7 + 1.5e-10 * pair**2) * slower)
 
     def memory(self, rows: int, k: int) -> int:
         return 24 * rows**2 + 8 * min(rows, LARGEST_FACE) ** 2 + 64 * rows * k  # two matrices in two precisions

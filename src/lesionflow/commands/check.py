@@ -15,15 +15,12 @@ from lesionflow.commands.options import refuse_overwriting
 from lesionflow.config.loading import load_config
 from lesionflow.errors import listing
 from lesionflow.files import replacing
-from lesionflow.pipeline.messages import reuse_line
+from lesionflow.pipeline.capacity import needs
+from lesionflow.pipeline.messages import quick_hint, reuse_line
 from lesionflow.pipeline.plan import Plan, plan_study
-from lesionflow.pipeline.progress import duration
 from lesionflow.reading.sources import input_files
 from lesionflow.stages.read_data import read_data
 from lesionflow.statistics.single_predictors import strongest_predictors
-
-START_SECONDS = 2.0  # Snakemake's own
-JOB_SECONDS = 0.3  # to start Python for a job
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -85,11 +82,9 @@ def _cohort_facts(cohort: Cohort) -> dict[str, str]:
 
 
 def _work_facts(plan: Plan, cores: int) -> dict[str, str]:
-    jobs = [job.seconds + JOB_SECONDS for job in plan.jobs.values()]
-    seconds = START_SECONDS + max([sum(jobs) / cores, *jobs])
     return {
         "Methods": ", ".join(method.name for method in plan.config.methods),
         "Splits": f"{plan.splits:,} ({plan.config.design().scheme})",
         "Fits": f"{plan.search_fits:,} in the searches. {reuse_line(plan, list(plan.jobs.values())).splitlines()[-1]}",
-        "Time": f"roughly {duration(seconds)} on {cores} core{'s' * (cores > 1)}",
+        "Time": ". ".join([needs(plan.jobs.values(), cores), *quick_hint(plan)]),
     }

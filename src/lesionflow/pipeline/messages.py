@@ -9,7 +9,10 @@ from lesionflow.cache.job import Job
 from lesionflow.cache.layout import STAGES
 from lesionflow.cache.publishing import KEPT, read_record
 from lesionflow.cohort import Cohort
+from lesionflow.pipeline.capacity import needs
 from lesionflow.pipeline.plan import Plan
+
+LONG_SECONDS = 120
 
 
 def cohort_line(cohort: Cohort) -> str:
@@ -33,9 +36,19 @@ def reuse_line(plan: Plan, jobs: Sequence[Job]) -> str:
     return f"{start} {new:,}. Jobs: {stages}."
 
 
-def opening(plan: Plan) -> str:
-    cohort = f"Study {plan.config.study}: {cohort_line(plan.data.cohort)}, {plan.splits} splits."
-    return "\n".join([cohort, *(f"  {note}" for note in plan.notes)])
+def opening(plan: Plan, cores: int) -> str:
+    lines = [f"Study {plan.config.study}: {cohort_line(plan.data.cohort)}, {plan.splits} splits.", *plan.notes]
+    if plan.jobs:
+        lines.append(
+            f"It will take {needs(plan.jobs.values(), None if plan.config.execution.cluster_jobs else cores)}."
+        )
+    return "\n  ".join(lines + quick_hint(plan))
+
+
+def quick_hint(plan: Plan) -> list[str]:
+    if sum(job.seconds for job in plan.jobs.values() if job.stage == "run_bootstrap") < LONG_SECONDS:
+        return []
+    return ["Most of that is for the intervals. While you explore, `intervals: quick` under `evaluation` skips it."]
 
 
 def closing(plan: Plan) -> str:

@@ -1,7 +1,7 @@
 """The whole plan of a run: the jobs that stand between the cache and a published study."""
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from lesionflow.cache.planner import Pacing, Planner
 from lesionflow.config.clinical import clinical_methods
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
+from lesionflow.pipeline.capacity import fitted_to_machine
 from lesionflow.pipeline.checks import check_study, study_notes
 from lesionflow.recipe import Method
 from lesionflow.search.trial import try_method
@@ -80,7 +81,7 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
         needed = {path for job in plan.jobs.values() for path in job.needs}
         damaged = [path for path in needed - plan.jobs.keys() - {data.path} if not Pack(path).intact(thoroughly=True)]
         if not damaged:
-            return plan
+            return plan if jobs else replace(plan, jobs=fitted_to_machine(plan.jobs, pacing.workers))
         for path in damaged:
             Path(path).unlink(missing_ok=True)
 

@@ -190,7 +190,7 @@ class Study:
         if self.session:
             self.session.freeze(plan)
         if not self.refusal:
-            print(opening(plan), file=sys.stderr)
+            print(opening(plan, cores), file=sys.stderr)
         if console:
             console.announce, console.run = self._announce, RUN
         elif not self.refusal:

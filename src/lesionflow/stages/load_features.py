@@ -24,7 +24,11 @@ def plan(study: "PlannedStudy") -> tuple[str, list[str]]:
     """A key for the values that fits see, which ids are no part of, and the pack."""
     steps = study.config.spectra.model_dump(mode="json", exclude_none=True)
     code = code_digest("scripts/load_features.py", without=() if steps else ("lesionflow.spectra.steps",))
-    cost = {"memory_mb": study.memory_mb(0), "seconds": 0.2 + study.data_bytes / 3e8}
+    cost = {
+        "memory_mb": study.memory_mb(0),
+        "seconds": 0.2 + study.data_bytes / 3e8,
+        "cache_mb": study.data_bytes / 2**20,
+    }
     pack = study.planner.single(
         "load_features", digest(study.data.key, steps, code), Spec([study.data.path], steps), **cost
     )

@@ -45,10 +45,12 @@ def plan(study: "PlannedStudy", search: Search) -> PacksBySplit:
     view = search.view
     if view.ranking == "none":
         return PacksBySplit()
+    depth = max(LEAST_DEPTH, search.k[-1] + BLOCK)
     wanted = Wanted(
         study.split_names,
         lambda _: (study.folds + 1) * study.view_seconds(view),
-        depth=max(LEAST_DEPTH, search.k[-1] + BLOCK),
+        depth=depth,
+        cell_bytes=4 * (study.folds + 1) * study.rows * min(depth, len(study.cohort.feature_names)),
         least_depth=search.k[-1],
         memory_mb=study.memory_mb(4 * study.data_bytes),
     )

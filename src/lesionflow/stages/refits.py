@@ -46,7 +46,12 @@ def plan(stage: str, study: "PlannedStudy", method: Method, batches: list[str], 
         return Spec(study.features, study.compiled, cells, method, study.design, _operating_point(study))
 
     seconds = refits * study.nested_seconds(method)
-    wanted = Wanted(batches, lambda _: seconds, memory_mb=study.fit_memory_mb(*method.searches))
+    wanted = Wanted(
+        batches,
+        lambda _: seconds,
+        memory_mb=study.fit_memory_mb(*method.searches),
+        cell_bytes=refits * study.score_bytes,
+    )
     return study.planner.cover(stage, key_of(stage, study, method), wanted, spec).of(batches)
 
 

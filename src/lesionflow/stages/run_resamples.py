@@ -47,7 +47,12 @@ def plan(
         return Spec(study.features, study.splits, ranked, chosen, study.compiled, cells, method)
 
     seconds = study.resample_seconds(method, len(PROTOCOLS))
-    wanted = Wanted(study.split_names, lambda _: seconds, memory_mb=study.fit_memory_mb(*method.searches))
+    wanted = Wanted(
+        study.split_names,
+        lambda _: seconds,
+        memory_mb=study.fit_memory_mb(*method.searches),
+        cell_bytes=4 * study.score_bytes,
+    )
     return study.planner.cover("run_resamples", key_of(study, method), wanted, spec)
 
 

@@ -42,6 +42,7 @@ def plan(study: "PlannedStudy", search: Search, rankings: PacksBySplit) -> Packs
         lambda point: seconds[point[0]],
         search.points,
         memory_mb=study.fit_memory_mb(search),
+        cell_bytes=26 * search.fits_per_point,  # three metrics and a count
         fits=lambda cells: study.search_fits(search, cells.splits, len(cells.points)),
     )
     return study.planner.cover("search_grid", key_of(study, search), wanted, spec)
