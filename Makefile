@@ -44,7 +44,7 @@ schema: setup
 # After changing the dependencies in pyproject.toml.
 lock: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group dev --output-file requirements.lock
+		pyproject.toml --extra images --group dev --output-file requirements.lock
 
 $(UV):
 	$(PYTHON) -m venv .uv
