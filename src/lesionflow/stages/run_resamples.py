@@ -11,7 +11,7 @@ from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import PacksBySplit, Wanted
 from lesionflow.cache.specs import Cells, Packs
 from lesionflow.files import digest
-from lesionflow.model.encoding import decode, encode
+from lesionflow.model.array_json import decode, encode
 from lesionflow.model.predictor import Predictor
 from lesionflow.recipe import PROTOCOLS, Method
 from lesionflow.search.outcome import Outcome

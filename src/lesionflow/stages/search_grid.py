@@ -1,15 +1,15 @@
 """Cross-validating a grid in the inner folds. A pack has the scores of some of its points, on some splits."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from lesionflow.cache.job import Output
 from lesionflow.cache.planner import PacksBySplit, Wanted
 from lesionflow.cache.specs import Cells, Packs
-from lesionflow.classifiers import CLASSIFIERS
+from lesionflow.classifiers import libraries_of, module_of
 from lesionflow.files import digest
 from lesionflow.recipe import Search
-from lesionflow.sources import code_digest
+from lesionflow.sources import code_digest, version_of
 from lesionflow.stages import rank_features
 
 if TYPE_CHECKING:
@@ -27,15 +27,16 @@ class Spec:
 
 
 def key_of(study: "PlannedStudy", search: Search) -> str:
-    code = code_digest("scripts/search_grid.py", CLASSIFIERS[search.classifier].__module__)
-    return digest(rank_features.key_of(study, search.view), asdict(_shared(search)), code)
+    code = code_digest("scripts/search_grid.py", module_of(search.classifier))
+    libraries = {name: version_of(name) for name in libraries_of(search)}
+    return digest(rank_features.key_of(study, search.view), asdict(search.shared()), code, libraries)
 
 
 def plan(study: "PlannedStudy", search: Search, rankings: PacksBySplit) -> PacksBySplit:
     def spec(cells: Cells) -> Spec:
-        return Spec(study.features, study.splits, rankings.of(cells.splits), study.compiled, cells, _shared(search))
+        return Spec(study.features, study.splits, rankings.of(cells.splits), study.compiled, cells, search.shared())
 
-    seconds = {k: study.point_seconds(search, (k, 0, 0)) for k in search.k}
+    seconds = {k: study.point_seconds(search, (k,)) for k in search.k}
     wanted = Wanted(
         study.split_names,
         lambda point: seconds[point[0]],
@@ -55,7 +56,3 @@ def run(spec: Spec, output: Output) -> None:
         for name, values in searched._asdict().items():
             output.add(f"{folds.split.name}/{name}", values)
         output.fits += searched.capped.size * len(folds.split.inner)
-
-
-def _shared(search: Search) -> Search:
-    return replace(search, k=(), gamma=(), coef0=(), family="")

@@ -73,7 +73,7 @@ def read_deepest(packs: list[Pack]) -> dict[str, dict[int, int]]:
 
 def read_grid(method: Method, packs: list[Pack]) -> dict[int, Array]:
     pack = next(pack for pack in packs if WHOLE in pack.header["splits"])
-    return {index: pack[f"grid/{index}"] for index in method.contested}
+    return {index: pack[f"grid/{index}"] for index in method.tuned}
 
 
 def _reader(search: Search, packs: list[Pack]) -> Callable[[str], Searched]:
@@ -85,7 +85,7 @@ def _reader(search: Search, packs: list[Pack]) -> Callable[[str], Searched]:
             sources[split].append((pack, targets))
 
     def read(split: str) -> Searched:
-        shape = len(places), len(search.C)
+        shape = len(places), search.fits_per_point
         means, capped = np.full((len(TUNING_METRICS), *shape), np.nan), np.zeros(shape, int)
         kept = np.zeros(len(places), int)
         for pack, targets in sources[split]:

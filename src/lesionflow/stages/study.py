@@ -58,14 +58,16 @@ class PlannedStudy:
         return self.memory_mb(max(classifier_of(search).memory(rows, search.k[-1]) for search in searches))
 
     def search_fits(self, search: Search, splits: list[str], points: int) -> int:
-        return points * len(search.C) * sum(self.sizes[split].inner_folds for split in splits)
+        return points * search.fits_per_point * sum(self.sizes[split].inner_folds for split in splits)
 
     def point_seconds(self, search: Search, point: Point) -> float:
         """On all the inner folds of one split."""
         rows, classes = self.rows - self.rows // self.folds, len(self.cohort.classes)
         shared = FOLD_SECONDS + (self.view_seconds(search.view) if search.view.ranking == "none" else 0)
-        points = search.size / len(search.C)
-        return self.folds * (classifier_of(search).seconds(rows, classes, point[0], len(search.C)) + shared / points)
+        points = search.size / search.fits_per_point
+        return self.folds * (
+            classifier_of(search).seconds(rows, classes, point[0], search.fits_per_point) + shared / points
+        )
 
     def resample_seconds(self, method: Method, protocols: int = 1) -> float:
         """Picks that share a point share its fits."""
@@ -84,7 +86,7 @@ class PlannedStudy:
 
     def nested_seconds(self, method: Method) -> float:
         """To rank, search and refit on one split, with nothing cached."""
-        searches = [method.searches[index] for index in method.contested]
+        searches = [method.searches[index] for index in method.tuned]
         seconds = sum(self.point_seconds(search, point) for search in searches for point in search.points)
         seconds += (self.folds + 1) * sum(map(self.view_seconds, {search.view for search in method.searches}))
         return seconds + self.resample_seconds(method)
