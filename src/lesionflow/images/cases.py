@@ -1,0 +1,67 @@
+"""A case's files, and what comes of measuring them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from lesionflow.errors import listing
+from lesionflow.recipe import matches
+
+VOLUMES = (".nii", ".nii.gz", ".nrrd", ".mha")
+PHOTOS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+NOT_GIVEN = "the table names no image or no mask"
+
+
+class Case(NamedTuple):
+    image: str
+    mask: str
+    region: tuple[str, ...] = ()  # labels or names in the mask; none if it has just one
+
+
+@dataclass(frozen=True)
+class Measurement:
+    features: dict[str, float] = field(default_factory=dict)
+    perturbed: list[dict[str, float]] = field(default_factory=list)  # the same, with the mask shifted and grown
+    cause: str = ""  # why there are none. It goes into the report, so it names nobody.
+    detail: str = ""  # for the user alone
+
+
+class Unusable(Exception):
+    """One case cannot be measured. Its arguments are a measurement's `cause` and `detail`."""
+
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(cause, detail)
+        self.measurement = Measurement(cause=cause, detail=detail)
+
+
+def format_of(path: str) -> str:
+    """DICOM files have any name or none."""
+    name = path.lower()
+    return "volume" if name.endswith(VOLUMES) else "photo" if name.endswith(PHOTOS) else "dicom"
+
+
+def files_of(path: str, role: str) -> list[Path]:
+    """All that an `image` or a `mask` is read from. One slice of a series stands for those beside it."""
+    if not path:
+        raise Unusable(NOT_GIVEN)
+    if (place := Path(path)).is_dir():
+        found = list(place.rglob("*"))
+    elif place.is_file() and role == "image" and format_of(path) == "dicom":
+        found = list(place.parent.iterdir())
+    else:
+        found = [place]
+    if not (files := sorted(file for file in found if file.is_file() and not file.name.startswith("."))):
+        raise Unusable(f"the {role} was not found", path)
+    return files
+
+
+def chosen_regions(present: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """Of a mask's labels or names. They are never merged unless the user asks."""
+    if not present:
+        raise Unusable("the mask is empty")
+    if not wanted and len(present) > 1:
+        raise Unusable("the mask has several regions, and `region` does not say which", f"it has {listing(present)}")
+    if not (chosen := [name for name in present if not wanted or matches(name, wanted)]):
+        raise Unusable("the mask lacks the region that was asked for", f"it has {listing(present)}")
+    return chosen
