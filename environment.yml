@@ -8,4 +8,4 @@ dependencies:
   - pip
   - pip:  # Snakemake is not on conda-forge
       - --constraint requirements.lock
-      - --editable .
+      - --editable .[images]

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from lesionflow.config.data import listed
 from lesionflow.errors import InputError, counted, listing
 from lesionflow.model import file, predicting
+from lesionflow.reading.images import located
 
 
 class LoadedModel:
@@ -47,6 +48,8 @@ class LoadedModel:
             table = data if isinstance(data, pd.DataFrame) else self._named(data)
             with tempfile.TemporaryDirectory() as folder:  # so that the one reader matches and encodes its columns
                 table = table.astype(dict.fromkeys(table.select_dtypes("float32"), float))  # to write all their digits
+                for name in {entry[key] for entry in self.saved.schema.images for key in ("image", "mask")} & {*table}:
+                    table[name] = [located(str(cell), Path.cwd()) for cell in table[name].fillna("")]
                 path = Path(folder, "table.csv")
                 table.to_csv(path, index=False, na_rep="NA", decimal=keys.get("decimal") or ".")
                 dialect = {"layout": "rows", "encoding": "utf-8", "separator": ",", "header_row": 1}

@@ -22,6 +22,7 @@ class Schema:
     tables: list[dict[str, Any]] = field(default_factory=list)  # how the study's further tables were named and joined
     measured: list[list[str]] | None = None  # for each table, the imaging columns that most training cases have
     most_missing: float = 0.5
+    images: list[dict[str, Any]] = field(default_factory=list)  # the study's `data.images`, with every default
 
 
 @dataclass(frozen=True)

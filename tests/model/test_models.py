@@ -135,7 +135,7 @@ def test_cases_unlike_the_training_ones_are_flagged(study):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"benign"', '"malign"'), "checksum"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer lesionflow"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": 4'), "newer lesionflow"),
         (lambda text: text.replace('"<f8"', '"|O"'), "damaged"),
         (lambda text: "[1, 2]", "not a lesionflow model"),
     ],

@@ -58,7 +58,7 @@ def test_editing_any_module_that_a_job_calls_runs_that_job_again(project, caller
     assert stale == {}
 
 
-@pytest.mark.parametrize("stage", [stage for stage in STAGES[1:] if stage not in ("report", "publish")])
+@pytest.mark.parametrize("stage", [stage for stage in STAGES[2:] if stage not in ("report", "publish")])
 def test_editing_a_stages_script_runs_it_again(project, stage):
     runner.run_here(project.set(evaluation={"permutations": 1}))
     with runner.edited(f"scripts/{stage}.py"):

@@ -8,7 +8,7 @@ from lesionflow.cache.layout import STAGES
 from tests.pipeline.runner import run_here
 from tests.project import BIN, CHECKOUT, SMALL_SVM, simulated_table
 
-COMPUTING = set(STAGES) - {"compile_solver", "run_permutations", "report"}
+COMPUTING = set(STAGES) - {"compile_solver", "extract_features", "run_permutations", "report"}
 
 
 def test_the_linter_finds_nothing(project):

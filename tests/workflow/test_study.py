@@ -80,7 +80,7 @@ def test_same_bytes_with_two_cores_and_tiny_packs(finished, tmp_path):
 
 
 def test_each_stage_can_be_stopped_at(project):
-    for stage in STAGES[1 : STAGES.index("run_permutations")]:
+    for stage in STAGES[STAGES.index("load_features") : STAGES.index("run_permutations")]:
         assert f"Jobs: {stage}." in (project.run("--until", stage) if len(stage) % 2 else project.run(stage))
         assert not project.results.exists()
     assert "Jobs: aggregate, publish." in project.run("--until", "aggregate")

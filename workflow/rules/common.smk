@@ -61,6 +61,9 @@ def planned(stage):
     def packs(wildcards):
         if config.get("upstream"):
             checkpoints.await_tables.get()
+        if STUDY.extraction(cores()) and stage != "extract_features":
+            checkpoints.await_features.get()
+            STUDY.resume(cores(), stage)
         return STUDY.packs(cores(), stage)
 
     return packs

@@ -17,10 +17,26 @@ rule compile_solver:
         RUN_SCRIPT
 
 
+rule extract_features:
+    """Features from the images and masks that its spec names, many cases to a job. Set by `data.images`."""
+    output:
+        pack("extract_features"),
+    log:
+        LOG,
+    conda:
+        environment
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    shell:
+        RUN_SCRIPT
+
+
 rule load_features:
     """The cohort that was read for planning, with the steps for each spectrum. Set by `data` and `spectra`."""
     input:
         cohort=reads("cohort"),
+        extracted=reads("extracted"),
     output:
         pack("load_features"),
     log:
@@ -194,6 +210,7 @@ rule publish:
     input:
         tables=reads("tables"),
         report=reads("report"),
+        images=reads("images"),
     output:
         pack("publish"),
     log:

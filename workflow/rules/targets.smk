@@ -1,4 +1,4 @@
-"""Other things to ask for than the whole study, and waiting for tables that a host's rules make."""
+"""Other things to ask for than the whole study, and waiting for what a study is planned from."""
 
 for stage_name in STAGES[1:-1]:
 
@@ -8,6 +8,15 @@ for stage_name in STAGES[1:-1]:
             f"until_{stage_name}"
         input:
             planned(stage_name),
+
+
+checkpoint await_features:
+    """A study of images can be planned only once they are measured."""
+    input:
+        lambda wildcards: STUDY.extraction(cores()),
+    output:
+        touch(STUDY.extracted),
+    localrule: True
 
 
 if config.get("upstream"):

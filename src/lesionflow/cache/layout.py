@@ -10,6 +10,7 @@ STUDIES = CACHE / "studies"
 CACHE_LOCK = CACHE / "lock"  # shared by runs; cleaning needs it alone
 STAGES = (
     "compile_solver",
+    "extract_features",
     "load_features",
     "make_splits",
     "rank_features",

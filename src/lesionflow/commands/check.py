@@ -3,6 +3,7 @@
 import argparse
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,14 +14,18 @@ from lesionflow.cache.planner import Pacing
 from lesionflow.cohort import Cohort
 from lesionflow.commands.options import refuse_overwriting
 from lesionflow.config.loading import load_config
-from lesionflow.errors import listing
+from lesionflow.config.writing import as_yaml
+from lesionflow.errors import InputError, listing
 from lesionflow.files import replacing
-from lesionflow.pipeline.messages import reuse_line
-from lesionflow.pipeline.plan import Plan, plan_study
+from lesionflow.pipeline.messages import measuring_line, reuse_line
+from lesionflow.pipeline.plan import Plan, plan_images, plan_study
 from lesionflow.pipeline.progress import duration
 from lesionflow.reading.sources import input_files
 from lesionflow.stages.read_data import read_data
 from lesionflow.statistics.single_predictors import strongest_predictors
+
+if TYPE_CHECKING:
+    from lesionflow.stages.read_images import ImagesRead
 
 START_SECONDS = 2.0  # Snakemake's own
 JOB_SECONDS = 0.3  # to start Python for a job
@@ -31,12 +36,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cores", type=int, default=os.cpu_count() or 1, help="for the time estimate; default: all")
     parser.add_argument("--all", action="store_true", help="list every feature and all that is left out")
     parser.add_argument("--export", type=Path, metavar="FILE", help="write the cohort as it was read, as CSV")
+    parser.add_argument("--masks", type=Path, metavar="FILE", help="write the page of measured masks, as HTML")
 
 
 def run(arguments: argparse.Namespace) -> None:
     cores = max(arguments.cores, 1)
     config = load_config([arguments.config])
-    found = read_data(config)
+    resolved, images, measuring = plan_images(config, Pacing(cores), new_run())
+    if measuring.jobs:
+        return _before_measuring(plan_study(config, Pacing(cores), new_run()), arguments)
+    if arguments.masks:  # before reading, which may refuse the study for what the page would show
+        _write_masks(images, arguments)
+    found = read_data(resolved, images.get(""))
     cohort = read_cohort(Pack(found.path))
     if arguments.export:  # before planning, which may refuse the study for what the export would show
         others = [file for entry in config.external for file in input_files(entry)]
@@ -44,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
         _export(cohort, arguments.export)
     plan = plan_study(config, Pacing(cores), new_run())
     print(f"Study {plan.config.study} can run.")
-    for title, text in (_cohort_facts(cohort) | _work_facts(plan, cores)).items():
+    for title, text in (_cohort_facts(cohort) | _image_facts(plan) | _work_facts(plan, cores)).items():
         print(f"  {title + ':':<10}{text}")
     print("Strongest single predictors, by their own AUC. Make sure that each is known before the diagnosis:")
     for line in strongest_predictors(cohort):
@@ -58,6 +69,45 @@ def run(arguments: argparse.Namespace) -> None:
             *[f"{kind} {name!r}: {why} {file}" for kind, name, why, file in cohort.left_out] or ["nothing"],
             sep="\n  ",
         )
+
+
+def _before_measuring(plan: Plan, arguments: argparse.Namespace) -> None:
+    measure = f"`lesionflow run {arguments.config} --until extract_features`"
+    if arguments.export or arguments.masks:
+        raise InputError(f"The images have to be measured first. {measure} does that and no more.")
+    facts = _cohort_facts(plan.data.cohort) | _image_facts(plan)
+    del facts["Features"]
+    facts["Work"] = measuring_line(plan, list(plan.jobs.values()))
+    facts["Time"] = f"{_time(plan, max(arguments.cores, 1))} for the images; more if the lesions are large"
+    print(f"Study {plan.config.study} can start. Its table and its images' headers were checked.")
+    for title, text in facts.items():
+        print(f"  {title + ':':<10}{text}")
+    if notes := [*plan.data.cohort.notes, *plan.notes]:
+        print("Notes:", *notes, sep="\n  ")
+    print(f"To check the masks and features before any fit: {measure}, then this again with --masks masks.html.")
+
+
+def _write_masks(images: "dict[str, ImagesRead]", arguments: argparse.Namespace) -> None:
+    from lesionflow.images.contact_sheet import SHEET
+    from lesionflow.stages.show_images import show_images
+
+    if not images:
+        raise InputError("--masks needs a study with `data.images`.")
+    refuse_overwriting(arguments.masks, [arguments.config, *images[""].listed.inputs])
+    with replacing(arguments.masks) as file:
+        file.write(show_images(images).files()[SHEET])
+    print(f"Wrote the masks over their images to {arguments.masks}.")
+
+
+def _image_facts(plan: Plan) -> dict[str, str]:
+    lines = []
+    for images in plan.images[""].sets if plan.images else ():
+        settings = images.entry.model_dump(exclude_defaults=True, exclude={"image", "mask"})
+        lines.append(f"{len(images.headers):,} in {images.entry.image!r}, measured with {as_yaml(settings)}")
+        if spacings := [sorted(header.spacing) for header in images.headers if header.spacing]:
+            (finest, _, thinnest), (coarsest, _, thickest) = np.min(spacings, axis=0), np.max(spacings, axis=0)
+            lines.append(f"pixels of {finest:.2g} to {coarsest:.2g} mm, slices of {thinnest:.2g} to {thickest:.2g} mm")
+    return {"Images": ("\n" + " " * 12).join(lines)} if lines else {}
 
 
 def _export(cohort: Cohort, path: Path) -> None:
@@ -84,12 +134,16 @@ def _cohort_facts(cohort: Cohort) -> dict[str, str]:
     } | ({"Clinical": listing(cohort.clinical)} if cohort.clinical else {})
 
 
-def _work_facts(plan: Plan, cores: int) -> dict[str, str]:
+def _time(plan: Plan, cores: int) -> str:
     jobs = [job.seconds + JOB_SECONDS for job in plan.jobs.values()]
     seconds = START_SECONDS + max([sum(jobs) / cores, *jobs])
+    return f"roughly {duration(seconds)} on {cores} core{'s' * (cores > 1)}"
+
+
+def _work_facts(plan: Plan, cores: int) -> dict[str, str]:
     return {
         "Methods": ", ".join(method.name for method in plan.config.methods),
         "Splits": f"{plan.splits:,} ({plan.config.design().scheme})",
         "Fits": f"{plan.search_fits:,} in the searches. {reuse_line(plan, list(plan.jobs.values())).splitlines()[-1]}",
-        "Time": f"roughly {duration(seconds)} on {cores} core{'s' * (cores > 1)}",
+        "Time": _time(plan, cores),
     }

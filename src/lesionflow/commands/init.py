@@ -15,6 +15,7 @@ from lesionflow.config.presets import DEFAULT_METHODS, PRESETS
 from lesionflow.config.section import explain
 from lesionflow.config.writing import as_yaml
 from lesionflow.errors import InputError
+from lesionflow.images.settings import DEFAULTS
 from lesionflow.proposing import propose
 from lesionflow.proposing.columns import STOP
 from lesionflow.proposing.proposal import Proposal, Question
@@ -22,7 +23,7 @@ from lesionflow.reading.sources import stem
 
 LISTS = ("id", "features", "clinical", "exclude", "categorical", "keep")
 KEYS = (
-    *("path", "sheet", "encoding", "separator", "decimal", "header_row", "layout", "id", "tables", "labels"),
+    *("path", "sheet", "encoding", "separator", "decimal", "header_row", "layout", "id", "tables", "labels", "images"),
     *("label", "label_from", "label_pattern", "blank_label", "positive"),
     *("group", "group_pattern", "independent_rows", "same_patients", *LISTS[1:]),
 )
@@ -45,8 +46,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, default=Path("study.yaml"), help="default: study.yaml")
     parser.add_argument("--force", action="store_true", help="overwrite it")
     add_tables_option(parser)
+    parser.add_argument("--modality", choices=list(DEFAULTS), help="of the images that the table names")
+    parser.set_defaults(images=None)
     for key in KEYS:
-        if key not in ("path", "tables"):
+        if key not in ("path", "tables", "images"):
             form: dict[str, Any] = {"metavar": "true|false" if key == "same_patients" else "TEXT"}
             form = {"nargs": "+", "action": "extend", "metavar": "COLUMN"} if key in LISTS else form
             form = {"action": "store_true"} if key == "independent_rows" else form
@@ -61,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
         given = DataConfig.model_validate({key: getattr(arguments, key) for key in KEYS})
     except ValidationError as error:
         raise InputError(explain(error)) from None
-    proposal = propose(given)
+    proposal = propose(given, arguments.modality)
     output.write_text(study_text(proposal), encoding="utf-8")
     print(f"Wrote {output}.")
     values = _values(proposal)
@@ -99,7 +102,8 @@ def study_text(proposal: Proposal) -> str:
     asked = {*proposal.questions, *["clinical"] * ("exclude" in proposal.questions)}
     unused = SUGGESTED.keys() - values.keys() - asked
     lines += [f"  # {key}: {example}  # {purpose}" for key, (example, purpose) in SUGGESTED.items() if key in unused]
-    return "\n".join([*lines, REST])
+    rest = REST.replace("]  # any of", ", size_only]  # any of") if proposal.data.images else REST
+    return "\n".join([*lines, rest])
 
 
 def _alternatives(question: Question) -> list[str]:
@@ -113,4 +117,7 @@ def _values(proposal: Proposal) -> dict[str, str]:
             return list(map(short, value))
         return value["path"] if isinstance(value, dict) and value.keys() == {"path"} else value
 
-    return {key: as_yaml(short(value)) for key, value in proposal.data.model_dump(exclude_defaults=True).items()}
+    values = proposal.data.model_dump(exclude_defaults=True, exclude={"images"} & proposal.questions.keys())
+    if len(values.get("images", ())) == 1:
+        (values["images"],) = values["images"]
+    return {key: as_yaml(short(value)) for key, value in values.items()}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from lesionflow.commands.options import add_tables_option, refuse_overwriting
 from lesionflow.csv_writer import csv_bytes
+from lesionflow.errors import InputError
 from lesionflow.files import replacing
 from lesionflow.model.file import load_model
 from lesionflow.model.predicting import predict, read_new_cases
@@ -22,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, help="the CSV to write (default: standard output)")
     for key in READING_KEYS:
         parser.add_argument(f"--{key.replace('_', '-')}", help=f"as data.{key} in a study")
+    parser.add_argument("--region", nargs="+", help="the masks' label or structure name, if it is not the study's")
     parser.add_argument("--spectrum-columns", nargs=2, metavar="N", help="as data.spectrum_columns in a study")
 
 
@@ -32,6 +34,10 @@ def run(arguments: argparse.Namespace) -> None:
         refuse_overwriting(output, [arguments.model, *arguments.data, *(table["path"] for table in tables)])
     model = load_model(arguments.model)
     keys = {key: value for key in (*READING_KEYS, "spectrum_columns") if (value := getattr(arguments, key)) is not None}
+    if arguments.region:
+        if not model.schema.images:
+            raise InputError("--region needs a model that was trained on images.")
+        keys["images"] = [entry | {"region": arguments.region, "region_column": None} for entry in model.schema.images]
     cases = read_new_cases(model, arguments.data, tables=tables, **keys)
     predictions = predict(model, cases)
     content = csv_bytes(pd.DataFrame(predictions.columns))

@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if not arguments.config.is_file():
         raise InputError(f"There is no config file {str(arguments.config)!r}.")
-    options = _snakemake_options(arguments.options)
+    options = _snakemake_options(arguments.options, arguments.config)
     # Not --configfile, so that NO stays text and queued jobs need no file. Not --config, whose quoting is for no path.
     os.environ.update(ENVIRONMENT | {STUDY_FILE_VARIABLE: str(arguments.config.absolute())})
     os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
         gc.freeze()
 
 
-def _snakemake_options(options: list[str]) -> list[str]:
+def _snakemake_options(options: list[str], config: Path) -> list[str]:
     parser = argparse.ArgumentParser("lesionflow run", add_help=False, allow_abbrev=False)
     parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])  # Snakemake keeps only the last
     parser.add_argument("--workflow-profile", type=Path)
@@ -68,6 +68,11 @@ def _snakemake_options(options: list[str]) -> list[str]:
     last = max(set(given.until) & set(STAGES), key=STAGES.index, default=None)
     if last in ("aggregate", "report"):  # tables are only of use where they can be seen
         given.until, settings = [], settings + ["report=False"] * (last == "aggregate")
+    targets = []
+    if given.until and last in STAGES[1:-1] and _has_images(config):  # --until cannot see past their checkpoint
+        given.until, targets = [], [f"until_{last}"]
+    elif last == "publish" and _has_images(config):
+        given.until = []
 
     profiles = [_read_profile(path) for path in (given.workflow_profile, _value_of("--profile", others)) if path]
     executor, jobs = (
@@ -82,7 +87,17 @@ def _snakemake_options(options: list[str]) -> list[str]:
         f"--{key.replace('_', '-')}={value}" for key, value in vars(given).items() if isinstance(value, str | Path)
     ]
     passed += ["--until", *given.until] * bool(given.until)
-    return ["--config", *settings, *map(_as_text, given.config), *passed, *ALWAYS, "--snakefile", SNAKEFILE, *others]
+    settings += map(_as_text, given.config)
+    return [*targets, "--config", *settings, *passed, *ALWAYS, "--snakefile", SNAKEFILE, *others]
+
+
+def _has_images(config: Path) -> bool:
+    from lesionflow.config.loading import load_config  # slow to import
+
+    try:
+        return bool(load_config([config]).data.images)
+    except InputError:  # planning says so, unless --config mends it
+        return False
 
 
 def _as_text(setting: str) -> str:

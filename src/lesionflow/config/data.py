@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from lesionflow.config.images import ImagesConfig, named_apart
 from lesionflow.config.section import Names, Section
 
 EXAMPLE = "example:"
@@ -161,9 +162,18 @@ class LabelConfig(Section):
         return {name: [name] for name in self.classes} if isinstance(self.classes, list) else self.classes or {}
 
 
+Images = Annotated[
+    list[ImagesConfig],
+    BeforeValidator(listed, json_schema_input_type=ImagesConfig | list[ImagesConfig]),
+    AfterValidator(named_apart),
+]
+
+
 class PredictorConfig(Section):
     """What the models may learn from."""
 
+    images: Images = Field(default=[])
+    """The columns that name each case's image and mask, to take features from. A list has several sequences."""
     features: Names | None = None
     """Names or patterns of the columns that are features. "*" is every column that can be one."""
     clinical: Names = Field(default=[])
@@ -176,6 +186,10 @@ class PredictorConfig(Section):
     """Names or patterns of columns to use although they look like bookkeeping, ids or a leak of the label."""
     most_missing: float = Field(default=0.5, gt=0, le=1)
     """A case that lacks a larger share of a table's features, and five or more, is left out."""
+
+    @property
+    def image_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for entry in self.images for name in entry.columns))
 
 
 Table = Annotated[TableConfig, BeforeValidator(_path_alone, json_schema_input_type=str | TableConfig)]

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from lesionflow.images import SIZE
+
 DEFAULT_K = "1..30"
 
 
@@ -41,6 +43,9 @@ PRESETS = {
     ),
     "paraconsistent": Preset([{"classifier": "paraconsistent", "ranking": "none"}]),
     "logistic": Preset([{"classifier": "logistic", "ranking": "none"}]),
+    "size_only": Preset(
+        [{"classifier": "logistic", "ranking": "none", "class_weight": "balanced", "C": 1, "features": [f"*{SIZE}"]}]
+    ),
 }
 ESTIMATOR_DEFAULTS = Preset([{"ranking": "none"}])  # for a method that names an estimator and no preset
 DEFAULT_METHODS = ("auto", "pca_svm", "logistic")

@@ -11,6 +11,7 @@ from lesionflow.config.presets import DEFAULT_METHODS
 from lesionflow.config.report import ReportChoice, ReportConfig
 from lesionflow.config.section import FileName, Names, Section
 from lesionflow.config.spectra import SpectraConfig
+from lesionflow.images import SIZE
 from lesionflow.splitting.design import Design
 
 DEFAULT_REPEATS = {"holdout": 100, "kfold": 10, "leave_one_out": 1}
@@ -95,6 +96,18 @@ class StudyConfig(Section):
                 if names.count(entry.name.casefold()) > 1:
                     raise ValueError(f"two {kind} are called {entry.name!r}. Give each its own `name`.")
         return self
+
+    @model_validator(mode="after")
+    def _external_images_need_the_studys(self) -> Self:
+        if not self.data.images and any(entry.images for entry in self.external):
+            raise ValueError("an external cohort can have `images` only if `data` has, to be measured in the same way.")
+        return self
+
+    def with_size_baseline(self, feature_names: list[str]) -> Self:
+        """Size alone often does as well as all features, so the default methods of a study of images show it."""
+        if "methods" in self.model_fields_set or not any(name.endswith(SIZE) for name in feature_names):
+            return self
+        return self.model_copy(update={"methods": [*self.methods, MethodConfig.model_validate("size_only")]})
 
     def design(self) -> Design:
         """Keys that the scheme does not read are left out, so that they cannot cause a rerun."""

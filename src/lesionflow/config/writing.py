@@ -11,6 +11,8 @@ def as_yaml(value: Any) -> str:
         return "{" + ", ".join(f"{as_yaml(key)}: {as_yaml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(as_yaml, value))}]"
+    if value is None or isinstance(value, float):
+        return json.dumps(value)
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if re.fullmatch(r"[\w/][\w./-]*", text) and text.lower() != "null":
         return text

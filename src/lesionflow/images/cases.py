@@ -1,10 +1,13 @@
 """A case's files, and what comes of measuring them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from lesionflow.arrays import Array
 from lesionflow.errors import listing
 from lesionflow.recipe import matches
 
@@ -35,6 +38,13 @@ class Unusable(Exception):
         self.measurement = Measurement(cause=cause, detail=detail)
 
 
+def feature_table(cases: Sequence[Mapping[str, float]], prefix: str | None = None) -> tuple[list[str], Array]:
+    """The names, and a row for each case with NaN for what it lacks."""
+    names = list(dict.fromkeys(name for features in sorted(cases, key=len, reverse=True) for name in features))
+    values = np.array([[features.get(name, np.nan) for name in names] for features in cases], float)
+    return [f"{prefix}_{name}" if prefix else name for name in names], values.reshape(len(cases), len(names))
+
+
 def format_of(path: str) -> str:
     """DICOM files have any name or none."""
     name = path.lower()
@@ -62,6 +72,6 @@ def chosen_regions(present: Sequence[str], wanted: Sequence[str]) -> list[str]:
         raise Unusable("the mask is empty")
     if not wanted and len(present) > 1:
         raise Unusable("the mask has several regions, and `region` does not say which", f"it has {listing(present)}")
-    if not (chosen := [name for name in present if not wanted or matches(name, wanted)]):
+    if not (chosen := [name for name in present if not wanted or matches(name, list(wanted))]):
         raise Unusable("the mask lacks the region that was asked for", f"it has {listing(present)}")
     return chosen

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from lesionflow.errors import InputError, counted, listing
-from lesionflow.images.cases import Measurement
+from lesionflow.images.cases import NOT_GIVEN, Measurement
 
 MOST_FAILED = 0.2
 CHANCE = 0.01  # of a false alarm that failures follow the class
@@ -12,8 +12,13 @@ LEAST_GAP = 0.05
 REMEDY = "Mend those files or settings, or take the cases out of the table and say so in your paper."
 
 
+def among(ids: Sequence[str], found: Sequence[Measurement], optional: bool) -> dict[str, Measurement]:
+    """By case id. To lack an optional sequence is no failure."""
+    pairs = zip(ids, found, strict=True)
+    return {name: one for name, one in pairs if one.cause and not (optional and one.cause == NOT_GIVEN)}
+
+
 def by_cause(failed: Mapping[str, Measurement]) -> dict[str, list[str]]:
-    """`failed` is by case id."""
     found = defaultdict(list)
     for name, measurement in failed.items():
         found[measurement.cause].append(name)
@@ -28,7 +33,7 @@ def naming(names: Sequence[str], failed: Mapping[str, Measurement]) -> str:
 def refuse_many(failed: Mapping[str, Measurement], cases: int, title: str) -> None:
     if len(failed) > max(MOST_FAILED * cases, 1) or len(failed) == cases:
         raise InputError(
-            f"{title} of {len(failed)} of {counted(cases, 'case')} cannot be measured, which is more than "
+            f"Cannot measure {title} of {len(failed)} of {counted(cases, 'case')}, which is more than "
             f"{MOST_FAILED:.0%}. {REMEDY}{_causes(failed)}"
         )
 
@@ -39,14 +44,15 @@ def refuse_following_class(failed: Mapping[str, Measurement], classes: Mapping[s
         return
     from scipy.stats import fisher_exact  # slow to import
 
-    for name in (names := sorted(set(classes.values()))) if len(set(classes.values())) > 1 else ():
+    names = sorted(set(classes.values()))
+    for name in names if len(names) > 1 else ():
         own = [case in failed for case, label in classes.items() if label == name]
         lost, others_lost, others = sum(own), len(failed) - sum(own), len(classes) - len(own)
         counts = [[lost, len(own) - lost], [others_lost, others - others_lost]]
         gap = lost / len(own) - others_lost / others
         if gap >= LEAST_GAP and fisher_exact(counts, alternative="greater").pvalue < CHANCE / len(names):
             raise InputError(
-                f"{title} cannot be measured in {lost} of {len(own)} cases of {name!r}, but in only {others_lost} of "
+                f"Cannot measure {title} of {lost} of {len(own)} cases of {name!r}, but of only {others_lost} of "
                 f"the other {others}. Leaving them out would bias the results. {REMEDY}{_causes(failed)}"
             )
 

@@ -157,7 +157,7 @@ def _morphology(mask: Array, intensities: Array, spacing: Array) -> dict[str, fl
 
 def _families(roi: Any, settings: Settings, *families: str) -> dict[str, float]:
     """One that is undefined here, such as the histogram of a single bin, leaves gaps and does not cost the case."""
-    extractor, features = Radiomics(*AGGREGATIONS[settings.dimensions, settings.aggregation]), {}
+    extractor, features = Radiomics(*AGGREGATIONS[settings.dimensions, settings.aggregation]), dict[str, float]()
     for family in families:
         with suppress(*UNCOMPUTABLE):
             features |= extractor.extract_features(roi, families=[family])

@@ -36,7 +36,7 @@ class Scan:
 
     def flipped(self, axes: Array) -> "Scan":
         start = np.where(axes, self.size - self.start - self.image.shape, self.start)
-        which = tuple(np.flatnonzero(axes))
+        which = tuple(np.flatnonzero(axes).tolist())
         return replace(self, image=np.flip(self.image, which), mask=np.flip(self.mask, which), start=start)
 
 

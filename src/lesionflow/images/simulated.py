@@ -27,7 +27,7 @@ def simulated_scan(seed: int, malignant: bool) -> tuple[Array, Array]:
     offsets = (np.indices(SHAPE).T - np.array(SHAPE) / 2) * SPACING * random.uniform(0.85, 1.15, 3)
     radius = random.uniform(5, 9) + malignant
     lobes = random.uniform(0.03, 0.12) + 0.04 * malignant
-    mask = np.linalg.norm(offsets, axis=-1).T < radius * (1 + lobes * blotches(3))
+    mask = radius * (1 + lobes * blotches(3)) > np.linalg.norm(offsets, axis=-1).T
     mottling = (random.uniform(5, 25) + 12 * malignant) * blotches(1.5)
     image = ndimage.gaussian_filter(mask * (random.normal(80, 10) + mottling), 0.5) + random.normal(20, 10, SHAPE)
     return image.round().astype(np.int16), mask.astype(np.uint8)

@@ -36,7 +36,7 @@ class Volume:
         if (labels != np.rint(labels)).any():
             raise Unusable("the mask holds fractions, as a probability map or an image does")
         names = {f"{label:.0f}": label for label in labels.tolist()}
-        named = [label for name, label in self._segments().items() if matches(name, wanted)]
+        named = [label for name, label in self._segments().items() if matches(name, list(wanted))]
         inside = np.isin(values, [names[name] for name in chosen_regions(list(names), [*wanted, *named])])
         inner = box_of(inside)
         return Region(inside[inner].T, (starts(box) + starts(inner))[::-1], self.grid)

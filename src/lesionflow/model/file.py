@@ -14,7 +14,7 @@ from lesionflow.model.opening import open_predictor
 from lesionflow.model.predictor import Predictor
 
 FORMAT = "lesionflow model"
-FORMAT_VERSION = 2  # format 1 lacks keys of the schema that have defaults, and estimators
+FORMAT_VERSION = 3  # earlier formats lack keys of the schema that have defaults, and format 1 estimators
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,11 @@ from threadpoolctl import threadpool_limits
 from lesionflow.arrays import Array
 from lesionflow.cohort import Cohort
 from lesionflow.config.data import DataConfig, listed
+from lesionflow.config.images import ImagesConfig, as_trained
 from lesionflow.config.section import explain
 from lesionflow.errors import InputError, counted, listing
+from lesionflow.images import require_libraries
+from lesionflow.images.cases import Case, Measurement
 from lesionflow.model.columns import prediction_columns
 from lesionflow.model.file import Model
 from lesionflow.model.scoring import score
@@ -66,6 +69,9 @@ def read_new_cases(model: Model, paths: Sequence[Path | str], **keys: Any) -> Co
         data = DataConfig.model_validate(studys | {"layout": None} | keys | {"path": list(map(str, paths))})
     except ValidationError as error:
         raise InputError(explain(error)) from None
+    if data.images or model.schema.images:
+        trained = [ImagesConfig.model_validate(entry) for entry in model.schema.images]
+        data = data.model_copy(update={"images": as_trained(data.images or trained, trained)})
     others = ["rows", "columns", "files"] if model.schema.wavenumbers else []
     likely = None if Path(paths[0]).is_dir() else model.reading.get("layout")
     layouts = [data.layout] if data.layout else dict.fromkeys([likely if others else None, *others, likely])
@@ -79,13 +85,22 @@ def read_new_cases(model: Model, paths: Sequence[Path | str], **keys: Any) -> Co
 
 
 def _named_if_possible(model: Model, data: DataConfig, id_is_given: bool) -> Cohort:
+    measure = _measure if data.images else None
     try:
-        return read_cases(data, model.schema, model.site_columns)
+        return read_cases(data, model.schema, model.site_columns, measure=measure)
     except NoSuchColumn as error:
         if id_is_given or error.name not in listed(data.id):
             raise
-    cases = read_cases(data.model_copy(update={"id": None}), model.schema, model.site_columns)
+    cases = read_cases(data.model_copy(update={"id": None}), model.schema, model.site_columns, measure=measure)
     cases.notes.append(
         f"There is no column {listing(listed(data.id))}, so cases are named by their row. --id names another."
     )
     return cases
+
+
+def _measure(entry: ImagesConfig, cases: list[Case]) -> list[Measurement]:
+    require_libraries()
+    from lesionflow.images.measuring import measure
+
+    with threadpool_limits(1):
+        return [measure(case, entry.settings(training=False))[0] for case in cases]

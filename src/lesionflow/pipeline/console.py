@@ -36,10 +36,7 @@ class Console:
         """Whether one of Snakemake's lines is printed. The progress bar takes the place of those for each job."""
         if self.announce and (event == "run_info" or message.startswith("Nothing to be done")):
             announce, self.announce = self.announce, None
-            jobs = announce(details.get("stats", {}))
-            if jobs and not self.dry_run:
-                self.progress = Progress(jobs, self.run)
-                self.progress.start()
+            self.start_progress(jobs := announce(details.get("stats", {})))
             if not jobs:
                 return False
         self.on_cluster |= "nodes" in details
@@ -48,6 +45,11 @@ class Console:
         if self.progress is None or self.detailed or is_warning:
             return not (event == "resources_info" or message.startswith(ROUTINE)) or self.detailed
         return self.on_cluster and event is None and not message.startswith(ROUTINE)  # the executor's, with job ids
+
+    def start_progress(self, jobs: list[Job]) -> None:
+        if jobs and not self.dry_run:
+            self.progress = Progress(jobs, self.run)
+            self.progress.start()
 
     def stop_progress(self) -> None:
         if self.progress:

@@ -9,6 +9,7 @@ from lesionflow.cache.job import Job
 from lesionflow.cache.layout import STAGES
 from lesionflow.cache.publishing import KEPT, read_record
 from lesionflow.cohort import Cohort
+from lesionflow.errors import counted
 from lesionflow.pipeline.plan import Plan
 
 
@@ -17,7 +18,8 @@ def cohort_line(cohort: Cohort) -> str:
     if len(counts) == 2:
         counts = [f"{counts[1]} (positive)", counts[0]]
     patients = f" from {len(set(cohort.patients))} patients" if cohort.patients else ""
-    return f"{len(cohort.ids)} cases{patients} ({', '.join(counts)}), {len(cohort.feature_names)} features"
+    features = f"{len(cohort.feature_names)} features" if cohort.feature_names else "with images to measure"
+    return f"{len(cohort.ids)} cases{patients} ({', '.join(counts)}), {features}"
 
 
 def reuse_line(plan: Plan, jobs: Sequence[Job]) -> str:
@@ -25,6 +27,8 @@ def reuse_line(plan: Plan, jobs: Sequence[Job]) -> str:
     counts = Counter(job.stage for job in jobs)
     if not counts:
         return "Reused everything; nothing to compute."
+    if plan.extracting:
+        return measuring_line(plan, jobs)
     new = sum(job.fits for job in jobs if job.stage == "search_grid")
     stages = ", ".join(f"{stage} x{counts[stage]}" if counts[stage] > 1 else stage for stage in STAGES if counts[stage])
     reused = f"Reusing {max(plan.search_fits - new, 0):,} search fits, computing"
@@ -33,8 +37,20 @@ def reuse_line(plan: Plan, jobs: Sequence[Job]) -> str:
     return f"{start} {new:,}. Jobs: {stages}."
 
 
+def measuring_line(plan: Plan, jobs: Sequence[Job]) -> str:
+    every = len(
+        {(pack, name) for read in plan.images.values() for one in read.sets for name, pack in one.packs.items()}
+    )
+    new = sum(len(job.covers["splits"]) for job in jobs)
+    return (
+        f"Measuring {counted(new, 'image')} in {counted(len(jobs), 'job')}, and reusing {max(every - new, 0):,}. "
+        "The rest of the study is planned after that."
+    )
+
+
 def opening(plan: Plan) -> str:
-    cohort = f"Study {plan.config.study}: {cohort_line(plan.data.cohort)}, {plan.splits} splits."
+    splits = "" if plan.extracting else f", {plan.splits} splits"
+    cohort = f"Study {plan.config.study}: {cohort_line(plan.data.cohort)}{splits}."
     return "\n".join([cohort, *(f"  {note}" for note in plan.notes)])
 
 
@@ -48,5 +64,7 @@ def closing(plan: Plan) -> str:
             )
     if (plan.folder / KEPT).is_dir():
         lines.append(f"Result files that you had changed are in {plan.folder / KEPT}/")
+    if plan.images:
+        lines.append(f"Look through {plan.folder}/masks.html, to check that each mask lies on its lesion.")
     hint = " (start with report.html)" if plan.config.report else ""
     return "\n".join([*lines, f"Results are in {plan.folder}/{hint}"])

@@ -1,10 +1,10 @@
 """The whole plan of a run: the jobs that stand between the cache and a published study."""
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lesionflow.cache.ancestry import earlier_jobs
 from lesionflow.cache.job import Job
@@ -31,6 +31,10 @@ from lesionflow.stages.read_data import DataRead, read_data
 from lesionflow.stages.read_external import read_external
 from lesionflow.stages.study import PlannedStudy
 
+if TYPE_CHECKING:
+    from lesionflow.stages.read_images import ImagesRead
+
+RECORDED_WITH_IMAGES = ("z-rad", "SimpleITK", "scikit-image", "pydicom", "pillow")
 RECORDED = ("lesionflow", "snakemake", "numpy", "numba", "scipy", "pandas", "scikit-learn", "pybaselines")
 
 
@@ -45,10 +49,16 @@ class Plan:
     notes: list[str]
     splits: int
     search_fits: int  # of the whole study, cached or not
+    images: "dict[str, ImagesRead]" = field(default_factory=dict)  # by external cohort, and the study's under ""
 
     @property
     def folder(self) -> Path:
         return RESULTS / self.config.study
+
+    @property
+    def extracting(self) -> bool:
+        """Then its jobs only measure images and its cohort has no features. The rest is planned after them."""
+        return any(job.stage == "extract_features" for job in self.jobs.values())
 
     @cached_property
     def earlier(self) -> dict[str, Job]:
@@ -63,15 +73,19 @@ class Plan:
 
 
 def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
-    if jobs := config.execution.cluster_jobs:
-        pacing = Pacing.on_cluster(jobs)
-    if seconds := config.execution.pack_seconds:
-        pacing = pacing._replace(shortest=seconds, longest=seconds)
-    data = read_data(config)
+    config, images, measuring = plan_images(config, pacing, run)
+    if measuring.jobs:
+        listed = images[""].listed
+        check_study(config, listed.cohort)
+        notes = [*listed.cohort.cautions, *(note for read in images.values() for note in read.notes())]
+        reused = [*(read.listed.path for read in images.values()), *measuring.reused]
+        return Plan(config, listed, run, measuring.jobs, reused, None, notes, 0, 0, images)
+    pacing, data = _paced(config, pacing), read_data(config, images.get(""))
+    config = config.with_size_baseline(data.cohort.feature_names)
     check_study(config, data.cohort)
     methods = {m.name: bind(m.name, m.resolve(), data.cohort.feature_names, data.varying) for m in config.methods}
     while True:
-        plan = _plan(PlannedStudy(config, data, methods, Planner(pacing, run)))
+        plan = _plan(PlannedStudy(config, data, methods, Planner(pacing, run, reused=dict(measuring.reused))), images)
         needed = {path for job in plan.jobs.values() for path in job.needs}
         damaged = [path for path in needed - plan.jobs.keys() - {data.path} if not Pack(path).intact(thoroughly=True)]
         if not damaged:
@@ -80,9 +94,38 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
             Path(path).unlink(missing_ok=True)
 
 
-def _plan(study: PlannedStudy) -> Plan:
+def plan_images(config: StudyConfig, pacing: Pacing, run: str) -> tuple[StudyConfig, "dict[str, ImagesRead]", Planner]:
+    """The config with the images' defaults, the images, and a planner with the jobs that measure them."""
+    if not config.data.images:
+        return config, {}, Planner(pacing, run)
+    from lesionflow.stages.extract_features import JOB_SECONDS
+    from lesionflow.stages.read_images import read_images
+
+    planner = Planner(_paced(config, Pacing(pacing.workers, *JOB_SECONDS)), run)
+    return *read_images(config, planner), planner
+
+
+def _paced(config: StudyConfig, pacing: Pacing) -> Pacing:
+    if jobs := config.execution.cluster_jobs:
+        pacing = Pacing.on_cluster(jobs)
+    if seconds := config.execution.pack_seconds:
+        pacing = pacing._replace(shortest=seconds, longest=seconds)
+    return pacing
+
+
+def _shown(images: "dict[str, ImagesRead]") -> list[str]:
+    if not images:
+        return []
+    from lesionflow.stages.show_images import show_images
+
+    return [str(show_images(images).path)]
+
+
+def _plan(study: PlannedStudy, images: "dict[str, ImagesRead]") -> Plan:
     config, planner = study.config, study.planner
-    external = {entry.name: read_external(config, entry, study.data) for entry in config.external}
+    external = {
+        entry.name: read_external(config, entry, study.data, images.get(entry.name)) for entry in config.external
+    }
     fitted = {name: _plan_method(study, method) for name, method in study.methods.items()}
     tables_key, tables = aggregate.plan(study, fitted, external)
     if any(job.stage == "run_resamples" for job in planner.jobs.values()):
@@ -90,27 +133,29 @@ def _plan(study: PlannedStudy) -> Plan:
             try_method(name, method, study.cohort)
     notes = study.cohort.notes + study_notes(config, [size.inner_folds for size in study.sizes.values()])
     notes += [f"External cohort {name}: {note}" for name, other in external.items() for note in other.cohort.notes]
-    cohorts = [study.data, *external.values()]
+    cohorts, shown = [study.data, *external.values()], _shown(images)
+    libraries = RECORDED + RECORDED_WITH_IMAGES * bool(images)
     record = {
         "config": _resolved(study),
         "notes": notes,
         "cautions": study.cohort.cautions,
-        "versions": {name: version_of(name) for name in RECORDED} | {"python": platform.python_version()},
+        "versions": {name: version_of(name) for name in libraries} | {"python": platform.python_version()},
         "inputs": {path: sha256 for read in cohorts for path, sha256 in read.inputs.items()},
     }
     report_key, page = report.plan(study, record, tables_key, tables)
-    last = publish.plan(study, record, (tables_key, report_key), tables, page)
+    last = publish.plan(study, record, (tables_key, report_key, shown), tables, page, shown)
     searches = [method.searches[index] for method in study.methods.values() for index in method.tuned]
     return Plan(
         config,
         study.data,
         planner.run,
         _leading_to(last, planner.jobs),
-        [*(read.path for read in cohorts), *planner.reused],
+        [*(read.path for read in cohorts), *(read.listed.path for read in images.values()), *shown, *planner.reused],
         last,
         [*study.cohort.cautions, *notes],
         len(study.split_names) - 1,
         sum(study.search_fits(search, study.split_names, len(search.points)) for search in searches),
+        images,
     )
 
 

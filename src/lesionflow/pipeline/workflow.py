@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from lesionflow.cache.ancestry import put_dates_in_order
 from lesionflow.cache.job import Job
-from lesionflow.cache.layout import CACHE, STAGES, new_run, spec_of, stage_of
+from lesionflow.cache.layout import CACHE, RUNS, STAGES, new_run, spec_of, stage_of
 from lesionflow.cache.publishing import RECORD, published_files
 from lesionflow.errors import InputError
 from lesionflow.files import digest, replacing
@@ -65,6 +65,7 @@ class Study:
         self.study_file = (alone and os.environ.get(STUDY_FILE_VARIABLE)) or config.get("study_file")
         self.session: Session | None = None
         self.refusal: Exception | None = None
+        self._extraction: list[str] | None = None
         Study.hosted.setdefault(id(host), []).append(self)
         self.is_first = len(Study.hosted[id(host)]) == 1
 
@@ -76,6 +77,11 @@ class Study:
     def awaited(self) -> str:
         """Marks that the host's rules have made the study's tables."""
         return str(CACHE / "awaited" / digest(self.name))
+
+    @property
+    def extracted(self) -> str:
+        """Marks that this run's images are measured."""
+        return str(RUNS / RUN / f"{digest(self.name)}.extracted")
 
     @property
     def refused(self) -> str:
@@ -104,6 +110,31 @@ class Study:
             files = [WORKFLOW / "config/config.yaml"]
         return load_config(files, settings, typed=not self.alone)
 
+    def extraction(self, cores: int) -> list[str]:
+        """What has to be made before the rest of the study can be planned: nothing, unless it has images to measure.
+
+        The specs are for a host, as in `packs`.
+        """
+        self.packs(cores)
+        if self._extraction is None:
+            jobs = list(self._plan.jobs) if hasattr(self, "_plan") and self._plan.extracting else []
+            specs = [str(spec_of(path)) for path in jobs if not self.alone and spec_of(path).exists()]
+            self._extraction = jobs + specs
+        return self._extraction
+
+    def resume(self, cores: int, stage: str) -> None:
+        """Plans the rest, once the images are measured. `stage` is the last that was asked for."""
+        if not (hasattr(self, "_plan") and self._plan.extracting):
+            return
+        del self._plan
+        if console := Console.current if self.alone else None:
+            console.stop_progress()
+        self.packs(cores)
+        if console and hasattr(self, "_plan"):  # Snakemake has given its counts already
+            wanted = (job.stage for job in self._plan.jobs.values() if STAGES.index(job.stage) <= STAGES.index(stage))
+            console.announce = None
+            console.start_progress(self._announce(Counter(wanted), resumed=True))
+
     def packs(self, cores: int, stage: str = "publish") -> list[str]:
         """All that the study needs of a stage, old and new. The first call plans it."""
         if not hasattr(self, "_plan") and not self.refusal:
@@ -130,6 +161,7 @@ class Study:
         from lesionflow.tables.catalogue import TABLES
 
         ours = name.startswith(("report.", "models/", "figures/", "external_")) or name in (RECORD, "summary.txt")
+        ours |= name in ("features.csv", "masks.html")
         return ours or name.removesuffix(".csv") in TABLES
 
     def results(self) -> dict[str, str]:
@@ -147,16 +179,18 @@ class Study:
         if Console.current:
             Console.current.stop_progress()
         if self.session:
-            if ("--until", "aggregate") in pairwise(sys.argv):
+            if ("--until", "aggregate") in pairwise(sys.argv) and not self._plan.extracting:
                 self._publish_tables(self.session)
             self.session.succeed()
-            if self._plan.last is None or Path(self._plan.last).exists():
+            if self._plan.extracting:
+                print("The images are measured. Run the study again to go on from there.")
+            elif self._plan.last is None or Path(self._plan.last).exists():
                 print(closing(self._plan))
 
     def fail(self) -> None:
         if Console.current:
             Console.current.stop_progress()
-        if self.session and not (Console.current and Console.current.interrupted.wait(0.2)):
+        if self.session and not self.refusal and not (Console.current and Console.current.interrupted.wait(0.2)):
             print(self.session.failure(), file=sys.stderr)
 
     def _publish_tables(self, session: "Session") -> None:
@@ -177,12 +211,14 @@ class Study:
 
         console = Console.current if self.alone else None
         try:
-            self.session = None if console and console.dry_run else Session(config.study)
+            self.session = None if console and console.dry_run else self.session or Session(config.study)
         except AlreadyRunning as refusal:
             if not self.alone:  # a host does not call our `onstart`
                 raise
             self.refusal = refusal
         plan = plan_study(config, Pacing.on_cores(cores), RUN)
+        if plan.extracting and self._extraction:
+            raise InputError("An image, a mask or the table changed while the images were measured. Run again.")
         if plan.jobs and self.switches.get("finished"):
             raise InputError(f"The results of study {config.study!r} are not up to date. Run it first.")
         JOBS.update(plan.earlier | plan.jobs)
@@ -197,7 +233,7 @@ class Study:
             print(reuse_line(plan, list(plan.jobs.values())), file=sys.stderr)
         return plan
 
-    def _announce(self, counts: dict[str, int]) -> list[Job]:
+    def _announce(self, counts: dict[str, int], resumed: bool = False) -> list[Job]:
         """`counts` are Snakemake's, so they show what --until leaves out and what --forcerun adds."""
         from lesionflow.pipeline.messages import reuse_line
 
@@ -209,7 +245,7 @@ class Study:
         if self.refusal:
             return []
         print(reuse_line(plan, jobs), file=sys.stderr, flush=True)
-        if not jobs:  # and Snakemake then calls no `onsuccess`
+        if not (jobs or resumed):  # and Snakemake then calls no `onsuccess`
             self.succeed()
         return jobs
 

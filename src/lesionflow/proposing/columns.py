@@ -10,7 +10,7 @@ from lesionflow.errors import InputError, listing
 from lesionflow.proposing.proposal import Proposal
 from lesionflow.reading import groupings
 from lesionflow.reading.account import Account
-from lesionflow.reading.assemble import read_cohort
+from lesionflow.reading.assemble import list_cohort, read_cohort
 from lesionflow.reading.classes import blank_question
 from lesionflow.reading.column_names import is_label, suspicion
 from lesionflow.reading.extractors import FEATURE
@@ -30,7 +30,7 @@ def describe_columns(proposal: Proposal) -> None:
         records = gather(proposal.data, (), account)
     except InputError as error:
         return proposal.ask(STOP, str(error), [])
-    proposal.notes = account.notes
+    proposal.notes = [*proposal.notes, *account.notes]
     labels = _choose_label(proposal, records)
     _ask_positive(proposal, labels)
     likely = _ask_patients(proposal, records, labels)
@@ -39,7 +39,7 @@ def describe_columns(proposal: Proposal) -> None:
     try:
         _ask_predictors(proposal, records, likely)
         if not proposal.questions:
-            read_cohort(proposal.data)
+            (list_cohort if proposal.data.images else read_cohort)(proposal.data)
     except InputError as error:
         proposal.ask(STOP, str(error), [])
 

@@ -31,7 +31,8 @@ FEWEST_WAVENUMBERS = 50
 _LABEL_FILE = re.compile(r"label|meta|clinic|diagnos|outcome|class|truth|annotation", re.IGNORECASE)
 
 
-def describe_files(proposal: Proposal) -> None:
+def describe_files(proposal: Proposal) -> Records:
+    """Returns the main table."""
     _sort_files(proposal)
     _choose_sheet(proposal)
     if proposal.data.layout is None and (why := _has_a_column_a_case(proposal.data)):
@@ -46,6 +47,7 @@ def describe_files(proposal: Proposal) -> None:
     if not proposal.data.labels and not proposal.data.tables and not _has_label(proposal.data, main):
         _find_label_table(proposal, main)
     _choose_keys(proposal, main)
+    return main
 
 
 def _sort_files(proposal: Proposal) -> None:

@@ -6,6 +6,7 @@ a table         table, numbers
 a row a case    layouts, records, stacking
 joined tables   gathering, keys, joining
 who, and what   identity, classes, groupings
+images          images
 predictors      roles, extractors, contents, encoding, grid; for a trained model, new_cases
 the cohort      gaps, leaks
 

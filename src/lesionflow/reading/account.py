@@ -21,8 +21,10 @@ class Account:
     def add(self, *notes: str) -> None:
         self.notes += [text for text in dict.fromkeys(notes) if text not in self.notes]
 
-    def leave_out(self, kind: str, names: Sequence[str], why: str, remedy: str = "", file: str = "") -> None:
+    def leave_out(
+        self, kind: str, names: Sequence[str], why: str, remedy: str = "", file: str = "", naming: str = ""
+    ) -> None:
         if names:
             self.left_out += [[kind, name, why, file] for name in names]
-            which = f"{file}: " * bool(file) + listing(names, 5)
+            which = naming or f"{file}: " * bool(file) + listing(names, 5)
             self.note(f"Left out {counted(len(names), kind)} ({why}). {remedy}".strip(), which)

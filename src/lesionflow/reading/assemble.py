@@ -7,7 +7,7 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.cohort import Cohort, Schema, number_by_first_appearance
-from lesionflow.config.data import DataConfig
+from lesionflow.config.data import DataConfig, PredictorConfig
 from lesionflow.errors import InputError, counted, listing
 from lesionflow.reading import gaps, groupings, leaks, limits
 from lesionflow.reading.account import Account
@@ -17,6 +17,7 @@ from lesionflow.reading.extractors import FEATURE
 from lesionflow.reading.gathering import gather, patients_of, role_columns
 from lesionflow.reading.grid import common_grid, on_grid
 from lesionflow.reading.identity import case_ids, distinct_ids, labels_of
+from lesionflow.reading.images import Measure, add_features, image_columns
 from lesionflow.reading.new_cases import measured_gaps, needed_columns, schema_features, with_studys_names
 from lesionflow.reading.records import Records, Source
 from lesionflow.reading.roles import NOT_CHOSEN, Roles, check_patterns, is_chosen
@@ -27,17 +28,20 @@ UNMEASURED = "no imaging value, or too few"
 
 
 def read_cohort(
-    data: DataConfig, subgroups: Sequence[str] = (), sites: Sequence[str] = (), crop: tuple[float, float] | None = None
+    data: DataConfig,
+    subgroups: Sequence[str] = (),
+    sites: Sequence[str] = (),
+    crop: tuple[float, float] | None = None,
+    measure: Measure | None = None,
 ) -> Cohort:
-    """A cohort to train on. The columns `subgroups` and `sites` are kept as text, and a site is no feature."""
+    """A cohort to train on. The columns `subgroups` and `sites` are kept as text, and a site is no feature.
+
+    `measure` gives the features of `data.images`.
+    """
     account = Account()
-    records = gather(data, [*subgroups, *sites], account)
-    written = labels_of(records, data)
-    patients = patients_of(records, data, written, sites, account)
-    ids = distinct_ids(records, data)
-    assigned = assign_classes(written, ids, data, account)
-    rows = np.flatnonzero([name is not None for name in assigned])
-    _check_declaration(records, data, rows, assigned, patients, [*subgroups, *sites], account)
+    records, written, patients, ids, assigned, rows = _labelled(data, subgroups, sites, account)
+    if measure:
+        rows = rows[add_features(records, data, measure, rows, ids, assigned, account, training=True)]
 
     used = [*role_columns(data), *sites]
     grid = _training_grid(records, data, used, crop, account)
@@ -76,15 +80,45 @@ def read_cohort(
         categories=categories,
         clinical=[feature.name for feature in features if feature.clinical],
         for_new_cases={
-            "tables": [s.join for s in records.sources[1:] if any(f.column in s.columns for f in features)],
+            "tables": [s.join for s in records.sources[1:] if s.join and any(f.column in s.columns for f in features)],
             "measured": [[names[place] for place in places] for places in measured],
             "most_missing": data.most_missing,
+            "images": [entry.model_dump(mode="json", exclude_none=True) for entry in data.images],
         },
     )
 
 
+def list_cohort(data: DataConfig, subgroups: Sequence[str] = (), sites: Sequence[str] = ()) -> Cohort:
+    """A cohort to train on, before its images are measured: with no features, and their paths as annotations.
+
+    It asks all that can be asked by then, so that nobody waits for the features to hear of a mistake in the config.
+    """
+    account = Account()
+    records, _, patients, ids, assigned, rows = _labelled(data, subgroups, sites, account)
+    paths, used = image_columns(records, data, rows), [*role_columns(data), *sites]
+    check_patterns(records.table.header.names, PredictorConfig(clinical=data.clinical), used, account)
+    cases = _cases(records, ids, patients, rows, [*subgroups, *sites], account)
+    Roles(records, rows, cases.units.tolist(), data, used, subgroups).features(ids, account)
+    classes = ordered_classes({str(assigned[row]) for row in rows}, data, account)
+    labels = np.array([classes.index(str(assigned[row])) for row in rows])
+    return replace(cases, labels=labels, classes=classes, annotations=cases.annotations | paths)
+
+
+def list_cases(data: DataConfig) -> Cohort:
+    """The same for an external cohort, whose labels are read once the study's are known."""
+    records = gather(data, (), account := Account())
+    labels_of(records, data)
+    rows = np.arange(len(records))
+    cases = _cases(records, distinct_ids(records, data), None, rows, (), account)
+    return replace(cases, annotations=image_columns(records, data, rows))
+
+
 def read_cases(
-    data: DataConfig, schema: Schema, annotations: Sequence[str] = (), classes: list[str] | None = None
+    data: DataConfig,
+    schema: Schema,
+    annotations: Sequence[str] = (),
+    classes: list[str] | None = None,
+    measure: Measure | None = None,
 ) -> Cohort:
     """New cases in a model's columns, in the file's order.
 
@@ -95,7 +129,7 @@ def read_cases(
     data = with_studys_names(data.model_copy(update={"spectra": bool(len(grid))}), schema)
     records = gather(data, annotations, account, schema)
     ids, patients = case_ids(records), None
-    rows, labels = np.arange(len(records)), np.full(len(records), -1)
+    rows, labels, assigned = np.arange(len(records)), np.full(len(records), -1), None
     if classes is not None:
         written = labels_of(records, data)
         patients, ids = patients_of(records, data, written, annotations, account), distinct_ids(records, data)
@@ -103,6 +137,10 @@ def read_cases(
         places = model_classes({name for name in assigned if name is not None}, classes, data.positive, account)
         rows = np.flatnonzero([name is not None for name in assigned])
         labels = np.array([places[name] for name in assigned if name is not None])
+    if measure and not all(name in records for name in needed_columns(schema)):  # or it has the features already
+        measured = add_features(records, data, measure, rows, ids, assigned, account)
+        if classes is not None:
+            rows, labels = rows[measured], labels[measured]
     features = schema_features(records, schema, rows, ids, account)
     values = _values(records, grid, features, schema.categories, rows, account)
     for source in records.sources[1:]:
@@ -128,6 +166,20 @@ def read_cases(
         wavenumbers=schema.wavenumbers,
         categories={name: schema.categories[name] for name in schema.feature_names if name in schema.categories},
     )
+
+
+def _labelled(
+    data: DataConfig, subgroups: Sequence[str], sites: Sequence[str], account: Account
+) -> tuple[Records, list[str], list[str] | None, list[str], list[str | None], Array]:
+    """The records; each one's label as written, patient, id and class; and the rows that have a class."""
+    records = gather(data, [*subgroups, *sites], account)
+    written = labels_of(records, data)
+    patients = patients_of(records, data, written, sites, account)
+    ids = distinct_ids(records, data)
+    assigned = assign_classes(written, ids, data, account)
+    rows = np.flatnonzero([name is not None for name in assigned])
+    _check_declaration(records, data, rows, assigned, patients, [*subgroups, *sites], account)
+    return records, written, patients, ids, assigned, rows
 
 
 def _check_declaration(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from lesionflow.errors import InputError, suggestion
+from lesionflow.images import simulated
 from lesionflow.reading.sheet import Sheet, named, sheet_of_rows
 
 Example = tuple[list[str], list[list[Any]]]  # column names and rows
@@ -69,7 +70,11 @@ def simulated_raman() -> Example:
     return ["spectrum", "tissue", *map(str, axis)], rows
 
 
-EXAMPLES = {"wisconsin": wisconsin, "simulated_ct": simulated_ct, "simulated_raman": simulated_raman}
+def simulated_images() -> Example:
+    return ["nodule", "diagnosis", "ct", "mask"], simulated.write_example()
+
+
+EXAMPLES = {example.__name__: example for example in (wisconsin, simulated_ct, simulated_raman, simulated_images)}
 
 
 def example_sheet(name: str, decimal: str) -> Sheet:
@@ -79,6 +84,8 @@ def example_sheet(name: str, decimal: str) -> Sheet:
     sheet = sheet_of_rows(named(f"example:{name}", names), rows, decimal)
     if name.startswith("simulated"):
         sheet.notes.append(
-            "This cohort is simulated. It has the shape of a published one and says nothing of patients."
+            "This cohort is simulated. Its scans are made up and say nothing of patients."
+            if name == simulated.EXAMPLE
+            else "This cohort is simulated. It has the shape of a published one and says nothing of patients."
         )
     return sheet

@@ -10,6 +10,7 @@ from lesionflow.errors import InputError, counted
 from lesionflow.reading import stacking
 from lesionflow.reading.account import Account
 from lesionflow.reading.identity import kept_apart, name_rows, patient_codes, restart
+from lesionflow.reading.images import locate_files
 from lesionflow.reading.joining import Further, join
 from lesionflow.reading.keys import Match, match_rows, spans_files
 from lesionflow.reading.layouts import Request, read_records
@@ -45,6 +46,8 @@ def read_main(data: DataConfig, annotations: Sequence[str], account: Account, sc
     source = data.model_copy(update={"layout": "rows"}) if data.label_from == "sheet" and not data.layout else data
     records = read_records(source, main_files(data), replace(request, every_sheet=every_sheet), account)
     name_rows(records, data)
+    if data.images:
+        locate_files(records, data, main_files(data))
     return records
 
 
@@ -57,7 +60,10 @@ def read_further(
     if place >= len(data.tables):
         measured = request.measured if schema else lambda name: matches(name, data.clinical)
         request = replace(request, as_text=lambda name: True, measured=measured)
-    return read_records(config.model_copy(update={"spectra": False}), files_of(config, key), request, account)
+    files = files_of(config, key)
+    records = read_records(config.model_copy(update={"spectra": False}), files, request, account)
+    locate_files(records, data, files, f"{config.name}_" if config.name else "")
+    return records
 
 
 def patients_of(
@@ -111,7 +117,7 @@ def _studys_keys(schema: Schema | None) -> list[str]:
 
 
 def _request(data: DataConfig, annotations: Sequence[str], schema: Schema | None, prefix: str = "") -> Request:
-    text = {name_key(name) for name in annotations}
+    text = {name_key(name) for name in [*annotations, *(name.removeprefix(prefix) for name in data.image_columns)]}
     if schema is None:
         return Request(
             role_columns(data),

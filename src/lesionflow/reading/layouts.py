@@ -104,7 +104,7 @@ def _sheets(
 ) -> Iterator[tuple[dict[str, str], Sheet]]:
     if source.example:
         yield {"file": source.example, "sheet": "", "folder": ""}, example_sheet(source.example, expected.decimal)
-    for path, name in zip(files, _distinct_names(files), strict=True):
+    for path, name in zip(files, distinct_names(files), strict=True):
         for sheet in open_sheets(path, source, expected):
             yield {"file": name, "sheet": sheet.title, "folder": path.absolute().parent.name}, sheet
 
@@ -199,10 +199,10 @@ def _from_files(source: SourceConfig, files: Sequence[Path], account: Account) -
     account.leave_out("file", empty, "no spectrum in it")
     origins = {"file": [stem(path.name) for path in kept], "folder": [path.parent.name for path in kept]}
     table = Table(Header(source.where, []), np.empty((len(kept), 0)))
-    return Records(table, spectra, _distinct_names(kept), origins=origins, parts=[""] * len(kept))
+    return Records(table, spectra, distinct_names(kept), origins=origins, parts=[""] * len(kept))
 
 
-def _distinct_names(files: Sequence[Path]) -> list[str]:
+def distinct_names(files: Sequence[Path]) -> list[str]:
     """Without their folders and extensions, as far as that leaves them apart."""
     paths = [file.absolute() for file in files]
     root = os.path.commonpath([path.parent for path in paths] or [Path.cwd()])

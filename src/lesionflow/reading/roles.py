@@ -67,7 +67,8 @@ class Roles:
         self._low, self._high = extremes(table.numbers, self.rows)
         self._varying = varies(np.array([self._low, self._high]))
         used, subgroups = ({name_key(name) for name in names} for names in (self.used, self.subgroups))
-        only_extracted = bool(self.records.spectra) or self._mostly_extracted(used)
+        used |= set(map(name_key, config.image_columns))
+        only_extracted = bool(self.records.spectra or config.images) or self._mostly_extracted(used)
         features: list[Feature] = []
         left_out, undeclared = defaultdict(list), {}
         for source in self.records.sources:

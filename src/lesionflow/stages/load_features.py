@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from lesionflow.cache.cohorts import read_cohort, write_cohort
 from lesionflow.cache.job import Output
+from lesionflow.cache.layout import stage_of
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.specs import Packs
 from lesionflow.files import digest
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Spec:
     cohort: Packs
+    extracted: Packs  # the cohort has their features already
     steps: dict[str, Any]
 
 
@@ -25,9 +27,10 @@ def plan(study: "PlannedStudy") -> tuple[str, list[str]]:
     steps = study.config.spectra.model_dump(mode="json", exclude_none=True)
     code = code_digest("scripts/load_features.py", without=() if steps else ("lesionflow.spectra.steps",))
     cost = {"memory_mb": study.memory_mb(0), "seconds": 0.2 + study.data_bytes / 3e8}
-    pack = study.planner.single(
-        "load_features", digest(study.data.key, steps, code), Spec([study.data.path], steps), **cost
+    spec = Spec(
+        [study.data.path], [path for path in study.planner.reused if stage_of(path) == "extract_features"], steps
     )
+    pack = study.planner.single("load_features", digest(study.data.key, steps, code), spec, **cost)
     return digest(study.data.fitting_digest, steps, code), [pack]
 
 

@@ -20,13 +20,14 @@ if TYPE_CHECKING:
 class Spec:
     tables: Packs
     report: Packs
+    images: Packs
     folder: str
     record: dict[str, Any]  # the planner's part of run.json
     behind: list[str]  # every pack that the study rests on, for the rest of it
 
 
 def plan(
-    study: "PlannedStudy", record: dict[str, Any], keys: object, tables: list[str], report: list[str]
+    study: "PlannedStudy", record: dict[str, Any], keys: object, tables: list[str], report: list[str], images: list[str]
 ) -> str | None:
     """Its pack. There is none if the results are current, but the cache has lost all trace of that."""
     key, folder, planner = digest(keys, record), RESULTS / study.config.study, study.planner
@@ -34,12 +35,12 @@ def plan(
         marks = sorted(planner.cached("publish", key), key=lambda pack: pack.path.stat().st_mtime_ns)
         planner.reused |= dict.fromkeys(str(pack.path) for pack in marks[-1:])
         return str(marks[-1].path) if marks else None
-    spec = Spec(tables, report, str(folder), record | {"digest": key}, [*planner.reused, *planner.jobs])
+    spec = Spec(tables, report, images, str(folder), record | {"digest": key}, [*planner.reused, *planner.jobs])
     return planner.add("publish", key, spec, seconds=0.2)
 
 
 def run(spec: Spec, output: Output) -> None:
-    packs = list(map(Pack, [*spec.tables, *spec.report]))
+    packs = list(map(Pack, [*spec.tables, *spec.report, *spec.images]))
     files = {name: content for pack in packs for name, content in pack.files().items()}
     publish(Path(spec.folder), files, spec.record | packs[0].header["record"] | _measured(spec.behind, output.run))
 

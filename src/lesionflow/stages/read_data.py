@@ -20,6 +20,7 @@ from lesionflow.sources import code_digest
 
 if TYPE_CHECKING:
     from lesionflow.config.study import StudyConfig
+    from lesionflow.stages.read_images import ImagesRead
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,15 @@ class DataRead:
     inputs: dict[str, str]  # the SHA-256 of each file read
 
 
-def read_data(config: "StudyConfig") -> DataRead:
+def read_data(config: "StudyConfig", images: "ImagesRead | None" = None) -> DataRead:
     settings = config.subgroups(), config.not_features(), config.spectra.crop
 
     def read() -> Cohort:
         from lesionflow.reading import assemble  # its libraries are slow to import, and most runs do without
 
-        return assemble.read_cohort(config.data, *settings)
+        return assemble.read_cohort(config.data, *settings, images.measure if images else None)
 
-    found = read_files(config.data, settings, read)
+    found = read_files(config.data, (settings, images and images.key), read)
     config.spectra.check_axis(found.cohort.wavenumbers)
     return found
 

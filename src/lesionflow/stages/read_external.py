@@ -17,19 +17,23 @@ from lesionflow.stages.read_data import DataRead, read_files
 
 if TYPE_CHECKING:
     from lesionflow.config.study import StudyConfig
+    from lesionflow.stages.read_images import ImagesRead
 
 CHANCE = 0.01  # of a false alarm, at most
 LOOSEST_COPY = 0.05  # of the usual distance to the nearest training row: a copy saved with fewer digits is still a copy
 ROWS_AT_ONCE = 500
 
 
-def read_external(config: "StudyConfig", external: ExternalConfig, training: DataRead) -> DataRead:
+def read_external(
+    config: "StudyConfig", external: ExternalConfig, training: DataRead, images: "ImagesRead | None" = None
+) -> DataRead:
     sites = [method.harmonise_by for method in config.methods if method.harmonise_by]
 
     def read() -> Cohort:
         from lesionflow.reading.assemble import read_cases  # slow to import
 
-        cohort = read_cases(external, training.cohort.schema(), sites, training.cohort.classes)
+        measure = images.measure if images else None
+        cohort = read_cases(external, training.cohort.schema(), sites, training.cohort.classes, measure)
         if not external.allow_identical_rows:
             _refuse_shared_rows(cohort, read_cohort(Pack(training.path)))
         for column in dict.fromkeys(sites):
@@ -41,7 +45,7 @@ def read_external(config: "StudyConfig", external: ExternalConfig, training: Dat
         return cohort
 
     try:
-        found = read_files(external, (training.key, sites), read)
+        found = read_files(external, (training.key, sites, images and images.key), read)
         if not external.separate_patient_ids:
             _refuse_shared_patients(found.cohort, training.cohort)
     except InputError as error:

@@ -7,6 +7,7 @@ import pandas as pd
 from lesionflow.errors import counted
 from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
+from lesionflow.report.text.images import describe_images
 from lesionflow.report.text.recipes import describe_method
 from lesionflow.report.text.spectra import describe_steps
 from lesionflow.statistics.estimates import ONE_CLASS_INFLATION, REFITTING_INFLATION
@@ -83,6 +84,7 @@ def _preprocessing(results: Results) -> list[str]:
     if reasons := Counter(row["reason"] for row in results.rows("left_out", kind="row")):
         counts = [f"{counted(count, 'further case')} ({reason})" for reason, count in reasons.items()]
         sentences.append(f"We left out {joined(counts)}.")
+    sentences += describe_images(results.config["data"].get("images", []), results.record["versions"])
     return sentences + describe_steps(results.config["spectra"])
 
 
