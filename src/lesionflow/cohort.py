@@ -23,6 +23,7 @@ class Schema:
     measured: list[list[str]] | None = None  # for each table, the imaging columns that most training cases have
     most_missing: float = 0.5
     images: list[dict[str, Any]] = field(default_factory=list)  # the study's `data.images`, with every default
+    extracted: list[str] = field(default_factory=list)  # the features that came from those
 
 
 @dataclass(frozen=True)

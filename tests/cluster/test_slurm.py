@@ -11,6 +11,7 @@ import pytest
 from lesionflow.cache.layout import stage_of
 from lesionflow.cache.packs import Pack
 from tests.cluster import slurm
+from tests.images.samples import image_project
 from tests.pipeline.runner import cut_search, packs
 from tests.project import BIN, CHECKOUT, SMALL_SVM, Project
 from tests.workflow.gate import held_run
@@ -89,3 +90,12 @@ def test_from_lesionflow_run_with_ctrl_c_and_the_config_edited(tmp_path):
         ("search_grid", "COMPLETED", "short"),
         ("run_resamples", "COMPLETED", "short"),
     ]
+
+
+def test_images_are_measured_on_the_cluster(tmp_path):
+    local, project = (image_project(tmp_path / name).set(methods=["logistic"]) for name in ("local", "cluster"))
+    local.run()
+    project.set(execution={"pack_seconds": 0.7})
+    project.call([BIN / "lesionflow", "run", "study.yaml", "--workflow-profile", "slurm", *OPTIONS])
+    assert project.result_bytes() == local.result_bytes()
+    assert Counter(map(rule_of, slurm.jobs()))["extract_features"] == 2

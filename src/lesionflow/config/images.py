@@ -46,7 +46,7 @@ class ImagesConfig(Section):
     intensity_range: tuple[float, float | None] | None = None
     """The intensities that count, from which bins start. Default: from -1000 HU for CT and from 0 for PET."""
     aggregation: Literal["averaged", "merged"] | None = None
-    """Whether texture is averaged over directions, the default, or taken from one merged matrix."""
+    """Whether texture is averaged over directions, as by default in 3-D, or taken from one merged matrix, as in 2-D."""
     filters: Annotated[Names, AfterValidator(lambda names: sorted(set(names)))] | None = None
     """Also measure the responses of these filters: log, wavelet."""
     log_sigmas: list[Annotated[float, Field(gt=0, le=20)]] | None = Field(default=None, min_length=1)
@@ -102,7 +102,9 @@ class ImagesConfig(Section):
         if self.bin_width or self.bin_count:
             values |= {"bin_width": None, "bin_count": None}
         if self.modality != "photo":
-            values |= {"dimensions": 2 if thick_slices else 3, "aggregation": "averaged"}
+            flat = self.dimensions == 2 if self.dimensions else thick_slices
+            # An average over slices is undefined as soon as one of them has a single grey level.
+            values |= {"dimensions": 2 if flat else 3, "aggregation": "merged" if flat else "averaged"}
         values |= self.model_dump(exclude_none=True)
         if "log" in (self.filters or ()) and not self.log_sigmas:
             values["log_sigmas"] = [sigma * values["spacing"] for sigma in LOG_SIGMAS]

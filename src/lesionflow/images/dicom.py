@@ -40,11 +40,7 @@ class Series:
 
     def region(self, path: str, wanted: Sequence[str], margin: float) -> Region:
         """`margin`, in mm, is how far around it the image will be read."""
-        masks = [found for found in dicom_headers(files_of(path, "mask")) if found[1].get("Modality") in _OUTLINES]
-        if len(masks) != 1:
-            raise Unusable("the mask is not one RTSTRUCT or SEG file")
-        file, tags = masks[0]
-        outlines = _OUTLINES[tags.Modality](tags)
+        file, tags, outlines = open_mask(path)
         names = chosen_regions(list(outlines), wanted)
         frames = {item.get("ReferencedFrameOfReferenceUID") for item in tags.get("StructureSetROISequence", ())}
         if (frames := (frames | {tags.get("FrameOfReferenceUID")}) - {None, ""}) and (
@@ -79,6 +75,15 @@ class Series:
             for number, file in enumerate(files):
                 Path(folder, f"{number}.dcm").symlink_to(file.resolve())
             return radiomics.read_dicom(folder, self.modality)
+
+
+def open_mask(path: str) -> tuple[Path, Any, dict[str, list[Any]]]:
+    """Its file, its tags, and the parts of each region by name."""
+    masks = [found for found in dicom_headers(files_of(path, "mask")) if found[1].get("Modality") in _OUTLINES]
+    if len(masks) != 1:
+        raise Unusable("the mask is not one RTSTRUCT or SEG file")
+    file, tags = masks[0]
+    return file, tags, _OUTLINES[tags.Modality](tags)
 
 
 def _one_series(path: str, modality: str) -> dict[Path, Any]:

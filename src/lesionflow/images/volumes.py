@@ -28,6 +28,14 @@ class Volume:
         return np.asarray(sitk.GetArrayFromImage(self.reader.Execute()).T)
 
     def region(self, wanted: Sequence[str]) -> Region:
+        values, box, names = self.labels()
+        named = [label for name, label in self._segments().items() if matches(name, list(wanted))]
+        inside = np.isin(values, [names[name] for name in chosen_regions(list(names), [*wanted, *named])])
+        inner = box_of(inside)
+        return Region(inside[inner].T, (starts(box) + starts(inner))[::-1], self.grid)
+
+    def labels(self) -> tuple[Array, tuple[slice, ...], dict[str, float]]:
+        """Of a mask: its values within the box around all its regions, that box, and the labels by their spelling."""
         whole = self.reader.Execute()
         view = sitk.GetArrayViewFromImage(whole)
         box = box_of(view)
@@ -35,11 +43,7 @@ class Volume:
         labels = np.unique(values[values != 0])
         if (labels != np.rint(labels)).any():
             raise Unusable("the mask holds fractions, as a probability map or an image does")
-        names = {f"{label:.0f}": label for label in labels.tolist()}
-        named = [label for name, label in self._segments().items() if matches(name, list(wanted))]
-        inside = np.isin(values, [names[name] for name in chosen_regions(list(names), [*wanted, *named])])
-        inner = box_of(inside)
-        return Region(inside[inner].T, (starts(box) + starts(inner))[::-1], self.grid)
+        return values, box, {f"{label:.0f}": label for label in labels.tolist()}
 
     def _segments(self) -> dict[str, str]:
         """3D Slicer's names, with their labels."""

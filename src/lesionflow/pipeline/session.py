@@ -12,7 +12,7 @@ from lesionflow.cache.publishing import recover
 from lesionflow.cache.usage import Usage
 from lesionflow.errors import InputError
 from lesionflow.files import lock
-from lesionflow.pipeline.plan import Plan
+from lesionflow.pipeline.plan import RECORDED_WITH_IMAGES, Plan
 from lesionflow.pipeline.slurm import mend_sacct
 from lesionflow.sources import file_digests, imported_by, version_of
 
@@ -45,6 +45,7 @@ class Session:
         Usage(plan.run, plan.used, plan.folder.exists()).write(self.study)
         folder.mkdir(parents=True, exist_ok=True)
         libraries = imported_by(*(name for name in file_digests() if name.startswith("scripts/")))[1]
+        libraries -= set() if plan.images else set(RECORDED_WITH_IMAGES)  # a job's environment may do without
         code = {"files": file_digests(), "libraries": {name: version_of(name) for name in libraries}}
         (folder / SOURCES).write_text(json.dumps(code | {"python": sys.executable}))
         for job in plan.jobs.values():

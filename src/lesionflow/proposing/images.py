@@ -4,22 +4,30 @@ import re
 from collections import Counter
 from contextlib import suppress
 from difflib import SequenceMatcher
+from itertools import islice
 from pathlib import Path
 
 from lesionflow.config.images import ImagesConfig, named_apart
 from lesionflow.config.writing import as_yaml
+from lesionflow.errors import listing
 from lesionflow.images import require_libraries
 from lesionflow.images.cases import Unusable, format_of
 from lesionflow.images.headers import read_header, reading
 from lesionflow.proposing.proposal import Proposal
+from lesionflow.reading.column_names import is_identifier
 from lesionflow.reading.extractors import FEATURE
 from lesionflow.reading.images import located
 from lesionflow.reading.records import Records
 from lesionflow.reading.sources import main_files
 
 LOOKED_AT = 5  # rows
+MOST_FILES = 50  # of a folder
+MOST_REGIONS = 6  # to offer a line for
+_REGION = re.compile(r"region|structure|roi|label|segment", re.IGNORECASE)
 AIR = -700  # HU: only CT has values as low
-_MASK = re.compile(r"mask|seg|contour|struct|outline|annot|label|(?<![a-z])(roi|voi|gtv|rs|gt)(?![a-z])", re.IGNORECASE)
+_MASK = re.compile(
+    r"mask|seg|contour|rtstr|structure|outline|annot|label|(?<![a-z])(roi|voi|gtv|rs|gt)(?![a-z])", re.IGNORECASE
+)
 _NAMED = {"pet": r"pet|pt|suv", "ct": r"ct|cect", "mri": r"mri?|t1\w*|t2\w*|adc|dwi|dce|flair"}
 
 
@@ -40,23 +48,51 @@ def describe_images(proposal: Proposal, main: Records, modality: str | None) -> 
             )
         return
     require_libraries()
-    entries, reasons = [], []
-    for image in images:
-        mask = max(
-            masks, key=lambda name: SequenceMatcher(None, image.casefold(), _MASK.sub("", name).casefold()).ratio()
-        )
-        found, why = (modality, "as you gave it") if modality else _modality(image, columns[image])
+    entries, reasons, questions = [], [], []
+    for image in [name for name in images if not is_identifier(name)] or images:  # a folder may be named by the id
+        mask = max(masks, key=lambda name: SequenceMatcher(None, image.lower(), _MASK.sub("", name).lower()).ratio())
+        found, why = (modality, "is as you gave it") if modality else _modality(image, columns[image])
         entries.append({"image": image, "mask": mask, "modality": found})
         reasons.append(why)
-    if all(entry["modality"] for entry in entries):
-        why = f"guessed from the columns' names; the modality {'; '.join(dict.fromkeys(reasons))}"
-        return proposal.decide("images", named_apart([ImagesConfig.model_validate(entry) for entry in entries]), why)
-    choices = [[entry | {"modality": entry["modality"] or kind} for entry in entries] for kind in ("mri", "pet", "ct")]
-    answers = [[f"images: {as_yaml(choice if len(choice) > 1 else choice[0])}"] for choice in choices]
-    proposal.ask(
-        "images", "Are the images MRI, PET or CT? Their files do not say (the option is --modality).", *answers
-    )
-    proposal.data = proposal.data.model_copy(update={"images": list(map(ImagesConfig.model_validate, choices[0]))})
+    choices = [entries]
+    if not all(entry["modality"] for entry in entries):
+        questions.append("Are the images MRI, PET or CT? Their files do not say (the option is --modality).")
+        choices = [[e | {"modality": e["modality"] or kind} for e in entries] for kind in ("mri", "pet", "ct")]
+    regions = {mask: _regions(columns[mask]) for mask in masks}
+    if names := list(dict.fromkeys(name for mask in masks for name in regions[mask])):
+        column = next((name for name in main.table.header.names if _names_regions(main, name, names)), None)
+        settings = [{"region_column": column}] * bool(column) + [{"region": name} for name in names[:MOST_REGIONS]]
+        questions.append(f"Which of the masks' regions is the lesion? They have {listing(names, 20)}.")
+        choices = [
+            [entry | (setting if regions[str(entry["mask"])] else {}) for entry in choice]
+            for choice in choices
+            for setting in settings
+        ]
+    likeliest = named_apart([ImagesConfig.model_validate(entry) for entry in choices[0]])
+    why = f"guessed from the columns' names; the modality {'; '.join(dict.fromkeys(reasons))}"
+    proposal.decide("images", likeliest, why)
+    if questions:
+        del proposal.remarks["images"]
+        answers = [[f"images: {as_yaml(choice if len(choice) > 1 else choice[0])}"] for choice in choices]
+        proposal.ask("images", " ".join(questions), *answers)
+
+
+def _regions(masks: list[str]) -> list[str]:
+    """Those of the masks that have several."""
+    from lesionflow.images.dicom import open_mask
+    from lesionflow.images.volumes import Volume
+
+    names: list[str] = []
+    for path in (path for path in masks if format_of(path) != "photo"):
+        with suppress(Unusable), reading("mask"):
+            own = Volume(path, "mask").labels()[2] if format_of(path) == "volume" else open_mask(path)[2]
+            names += own if len(own) > 1 else ()
+    return names
+
+
+def _names_regions(main: Records, column: str, regions: list[str]) -> bool:
+    cells = main.table.cells(main.table.header.names.index(column))[:LOOKED_AT]
+    return bool(_REGION.search(column)) and set(cells) <= set(regions)
 
 
 def _path_columns(proposal: Proposal, main: Records) -> dict[str, list[str]]:
@@ -64,17 +100,16 @@ def _path_columns(proposal: Proposal, main: Records) -> dict[str, list[str]]:
     folder, table, found = next(iter(main_files(proposal.data)), Path()).parent, main.table, {}
     for column in sorted({*table.words, *table.text}):
         paths = [located(cell, folder) for cell in [cell for cell in table.cells(column) if cell][:LOOKED_AT]]
-        if len(set(paths)) > len(paths) / 2 and (existing := list(filter(_is_image, paths))):
+        if existing := [path for path in dict.fromkeys(paths) if path and _is_image(path)]:
             found[table.header.names[column]] = existing
     return found
 
 
 def _is_image(path: str) -> bool:
     with suppress(OSError, ValueError):  # free text may be no possible name
-        place = Path(path)
-        if format_of(path) != "dicom" or place.is_file():
-            return place.is_file() and (format_of(path) != "dicom" or _is_dicom(place))
-        return bool(path) and any(_is_dicom(file) for file in place.glob("*") if file.is_file())
+        if (place := Path(path)).is_file():
+            return format_of(path) != "dicom" or _is_dicom(place)
+        return any(_is_dicom(file) for file in islice(place.rglob("*"), MOST_FILES) if file.is_file())
     return False
 
 

@@ -40,8 +40,9 @@ def read_cohort(
     """
     account = Account()
     records, written, patients, ids, assigned, rows = _labelled(data, subgroups, sites, account)
+    in_tables = len(records.kinds)
     if measure:
-        rows = rows[add_features(records, data, measure, rows, ids, assigned, account, training=True)]
+        rows = rows[add_features(records, data, measure, rows, ids, assigned, account)]
 
     used = [*role_columns(data), *sites]
     grid = _training_grid(records, data, used, crop, account)
@@ -84,6 +85,7 @@ def read_cohort(
             "measured": [[names[place] for place in places] for places in measured],
             "most_missing": data.most_missing,
             "images": [entry.model_dump(mode="json", exclude_none=True) for entry in data.images],
+            "extracted": records.table.header.names[in_tables:],
         },
     )
 
@@ -138,7 +140,7 @@ def read_cases(
         rows = np.flatnonzero([name is not None for name in assigned])
         labels = np.array([places[name] for name in assigned if name is not None])
     if measure and not all(name in records for name in needed_columns(schema)):  # or it has the features already
-        measured = add_features(records, data, measure, rows, ids, assigned, account)
+        measured = add_features(records, data, measure, rows, ids, assigned, account, schema.extracted)
         if classes is not None:
             rows, labels = rows[measured], labels[measured]
     features = schema_features(records, schema, rows, ids, account)

@@ -53,11 +53,12 @@ def add_features(
     ids: Sequence[str],
     classes: Sequence[str | None] | None,
     account: Account,
-    training: bool = False,
+    trained_on: Sequence[str] | None = None,
 ) -> Array:
     """Returns which of the `rows` were measured. `ids` and `classes` are those of every record.
 
     Without `classes` the cases are to be scored one by one, so failures stop nothing and leave nobody out.
+    `trained_on` are a model's features, which get a column even if no new case has them.
     """
     columns, names, kept = image_columns(records, data, rows), [ids[row] for row in rows], np.ones(len(rows), bool)
     for entry in data.images:
@@ -72,12 +73,14 @@ def add_features(
             account.note(f"{counted(absent, 'case')} had none of {entry.title}, so those features count as missing.")
         kept &= [entry.optional or not one.cause for one in found]
         features, values = feature_table([one.features for one in found], entry.name)
-        if training and entry.min_icc:
+        if trained_on is None and entry.min_icc:
             stable = _stable(found, entry.min_icc)
             why = f"ICC below {entry.min_icc:g} with the mask shifted and grown"
             account.leave_out("column", np.array(features)[~stable].tolist(), why)
             features, values = np.array(features)[stable].tolist(), values[:, stable]
         _append(records, entry, features, values, rows)
+    if lacking := [name for name in trained_on or () if name not in records]:
+        _append(records, data.images[-1], lacking, np.full((len(rows), len(lacking)), np.nan), rows)
     return kept
 
 

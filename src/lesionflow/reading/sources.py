@@ -77,6 +77,6 @@ def _in_folder(folder: Path) -> list[Path]:
             continue
         if path.is_dir() and not (path / ".cache").is_dir():  # our own results are no input
             files += _in_folder(path)
-        elif path.suffix.lower() in TABLES:
+        elif path.suffix.lower() in TABLES and not path.name.lower().endswith(".nii.gz"):
             files.append(path)
     return files
