@@ -104,7 +104,7 @@ def _image_facts(plan: Plan) -> dict[str, str]:
     for images in plan.images[""].sets if plan.images else ():
         settings = images.entry.model_dump(exclude_defaults=True, exclude={"image", "mask"})
         lines.append(f"{len(images.headers):,} in {images.entry.image!r}, measured with {as_yaml(settings)}")
-        if spacings := [sorted(header.spacing) for header in images.headers if header.spacing]:
+        if spacings := [header.spacing for header in images.headers if header.spacing]:
             (finest, _, thinnest), (coarsest, _, thickest) = np.min(spacings, axis=0), np.max(spacings, axis=0)
             lines.append(f"pixels of {finest:.2g} to {coarsest:.2g} mm, slices of {thinnest:.2g} to {thickest:.2g} mm")
     return {"Images": ("\n" + " " * 12).join(lines)} if lines else {}

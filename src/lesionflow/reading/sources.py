@@ -43,7 +43,10 @@ def files_of(source: SourceConfig, key: str, others: Collection[Path] = ()) -> l
             matching = _in_folder(path) if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))
             found = sorted(file for file in matching if file.is_file() and file.resolve() not in others)
         if not found and path.is_dir():
-            raise InputError(f"{key}: the folder {written!r} holds no data file ({', '.join(TABLES)}).")
+            raise InputError(
+                f"{key}: the folder {written!r} holds no data file ({', '.join(TABLES)}). "
+                "For images, give a table with a row a lesion, and columns for its diagnosis, image and mask."
+            )
         if not found:
             raise InputError(f"{key}: there is no file {written!r}. Relative paths start at {Path.cwd()}.")
         files |= {file.absolute(): file for file in found}
