@@ -62,6 +62,16 @@ def test_how_files_are_stored_makes_no_difference():
     same(measured(save("turned.nii", sitk.DICOMOrient(volume(IMAGE), "ASR")), "mask.nii.gz"), expected)
 
 
+def test_2d_follows_the_slices_as_they_were_taken():
+    axial, coronal = volume(IMAGE, (0.8, 0.8, 5)), volume(IMAGE, (0.8, 0.8, 5))
+    coronal.SetDirection([1, 0, 0, 0, 0, 1, 0, 1, 0])
+    found = []
+    for image in axial, coronal:
+        (mask := volume(MASK)).CopyInformation(image)
+        found.append(measured(save("i.nii", image), save("m.nii", mask), dimensions=2))
+    same(*found)
+
+
 def test_a_label_or_a_segments_name_picks_the_region():
     labels = MASK * 2
     labels[:3, :4, :4] = 1

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from lesionflow.classifiers import classifier_of
 from lesionflow.errors import counted
+from lesionflow.images import SIZE
 from lesionflow.recipe import Method, Search, View, are_numbers
 from lesionflow.report.formatting import METRICS, K, axis_values, joined, ranking_title
 
@@ -39,6 +40,8 @@ def describe_method(name: str, method: Method, classes: int) -> str:
 
 def _preparation(view: View) -> str:
     which = "features" if view.features == ("*",) else f"the features matching {joined(view.features, 'or')}"
+    if view.features == (f"*{SIZE}",):
+        which = "the logarithms of the lesions' sizes, as the only features,"
     steps = [ROBUST] * (view.scaling == "robust")
     steps += [f"harmonised across {view.harmonise_by} with ComBat (for sites seen in training)"] * bool(
         view.harmonise_by
