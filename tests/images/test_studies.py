@@ -102,6 +102,12 @@ def test_features_csv_gives_the_same_study_as_a_table(study, tmp_path):
 def test_the_default_methods_gain_the_size_baseline(study):
     del study.config["methods"]
     assert [method.name for method in study.set().plan().config.methods][-1] == "size_only"
+    assert with_images(study.set(primary="size_only"), bin_width=10).plan().extracting
+    with_images(study.set(primary=None), bin_width=None)
+    study.table["age"] = [61, 47, 70, 52, 58, 66, 49, 73, 55, 64, 68, 51]
+    study.save_table()
+    names = [method.name for method in study.set(data={"clinical": ["age"]}).plan().config.methods]
+    assert names == ["combined", "clinical", "imaging", "size_only"]
     assert "size_only" not in [m.name for m in study.set(data={"exclude": ["morph_*"]}).plan().config.methods]
 
 

@@ -36,8 +36,10 @@ SUGGESTED = {
 REST = f"""
 evaluation:
   scheme: holdout  # or kfold, leave_one_out
+  intervals: bootstrap  # or quick: about ten times faster and approximate, for exploring
 
-methods: [{", ".join(DEFAULT_METHODS)}]  # any of {", ".join(PRESETS)}
+# Left as it is, this runs these three or, with data.clinical, a clinical, an imaging and a combined model.
+# methods: [{", ".join(DEFAULT_METHODS)}]  # any of {", ".join(PRESETS)}
 """
 
 
@@ -102,8 +104,8 @@ def study_text(proposal: Proposal) -> str:
     asked = {*proposal.questions, *["clinical"] * ("exclude" in proposal.questions)}
     unused = SUGGESTED.keys() - values.keys() - asked
     lines += [f"  # {key}: {example}  # {purpose}" for key, (example, purpose) in SUGGESTED.items() if key in unused]
-    rest = REST.replace("]  # any of", ", size_only]  # any of") if proposal.data.images else REST
-    return "\n".join([*lines, rest])
+    baseline = "# With images, size_only is added: it shows how far the lesion's size alone goes.\n"
+    return "\n".join([*lines, REST + baseline * bool(proposal.data.images)])
 
 
 def _alternatives(question: Question) -> list[str]:

@@ -11,7 +11,6 @@ from lesionflow.config.presets import DEFAULT_METHODS
 from lesionflow.config.report import ReportChoice, ReportConfig
 from lesionflow.config.section import FileName, Names, Section
 from lesionflow.config.spectra import SpectraConfig
-from lesionflow.images import SIZE
 from lesionflow.splitting.design import Design
 
 DEFAULT_REPEATS = {"holdout": 100, "kfold": 10, "leave_one_out": 1}
@@ -31,13 +30,17 @@ class EvaluationConfig(Section):
     folds: int = Field(default=10, ge=2, le=1000)
     """The k of k-fold."""
     pairs: int = Field(default=400, ge=1, le=100_000)
-    """How many pairs the leave-pair-out AUC of `leave_one_out` is taken over."""
+    """Under `leave_one_out`, how many sets with one patient of each class the results are taken over."""
     inner_folds: int = Field(default=10, ge=2, le=1000)
     """Folds for tuning. Lowered to the number of training patients in the smallest class."""
     hold_out_by: str | None = None
     """Leave out one value of this column at a time, such as a site, in place of the scheme. It is no feature."""
     subgroups: Names = Field(default=[])
     """Columns to break the results down by."""
+    intervals: Literal["bootstrap", "quick"] = "bootstrap"
+    """`bootstrap` redoes the whole procedure 1,000 times. `quick` costs nothing and is approximate, for exploring."""
+    learning_curve: bool = False
+    """Also train on fewer and on more patients, to see whether more would help."""
     permutations: int = Field(default=0, ge=0, le=100_000)
     """How many times to shuffle the labels and redo the whole nested procedure."""
     permutation_splits: int = Field(default=5, ge=1, le=1000)
@@ -75,6 +78,9 @@ class StudyConfig(Section):
     methods: list[MethodConfig] = Field(
         default=[MethodConfig.model_validate(name) for name in DEFAULT_METHODS], min_length=1
     )
+    """With `data.clinical`, the default is `auto` on the clinical variables, on the imaging features and on both."""
+    primary: FileName | None = None
+    """The method that was chosen as the main one before any result was seen. The report leads with it."""
     report: ReportChoice = True
     """With false, only tables and models are written. A block holds the report's settings."""
     external: list[ExternalConfig] = Field(default=[])
@@ -102,12 +108,6 @@ class StudyConfig(Section):
         if not self.data.images and any(entry.images for entry in self.external):
             raise ValueError("an external cohort can have `images` only if `data` has, to be measured in the same way.")
         return self
-
-    def with_size_baseline(self, feature_names: list[str]) -> Self:
-        """Size alone often does as well as all features, so the default methods of a study of images show it."""
-        if "methods" in self.model_fields_set or not any(name.endswith(SIZE) for name in feature_names):
-            return self
-        return self.model_copy(update={"methods": [*self.methods, MethodConfig.model_validate("size_only")]})
 
     def design(self) -> Design:
         """Keys that the scheme does not read are left out, so that they cannot cause a rerun."""

@@ -11,6 +11,8 @@ from lesionflow.cache.job import Job
 from lesionflow.cache.layout import RESULTS
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Pacing, Planner
+from lesionflow.config.clinical import clinical_methods
+from lesionflow.config.methods import size_baseline
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
 from lesionflow.pipeline.checks import check_study, study_notes
@@ -22,6 +24,8 @@ from lesionflow.stages import (
     publish,
     rank_features,
     report,
+    run_bootstrap,
+    run_learning_curve,
     run_permutations,
     run_resamples,
     search_grid,
@@ -76,12 +80,15 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
     config, images, measuring = plan_images(config, pacing, run)
     if measuring.jobs:
         listed = images[""].listed
-        check_study(config, listed.cohort)
+        known = config if "methods" in config.model_fields_set else config.model_copy(update={"primary": None})
+        check_study(known, listed.cohort)  # the default methods wait for the features
         notes = [*listed.cohort.cautions, *(note for read in images.values() for note in read.notes())]
         reused = [*(read.listed.path for read in images.values()), *measuring.reused]
         return Plan(config, listed, run, measuring.jobs, reused, None, notes, 0, 0, images)
     pacing, data = _paced(config, pacing), read_data(config, images.get(""))
-    config = config.with_size_baseline(data.cohort.feature_names)
+    if "methods" not in config.model_fields_set:
+        defaults = clinical_methods(data.cohort) or config.methods
+        config = config.model_copy(update={"methods": [*defaults, *size_baseline(data.cohort.feature_names)]})
     check_study(config, data.cohort)
     methods = {m.name: bind(m.name, m.resolve(), data.cohort.feature_names, data.varying) for m in config.methods}
     while True:
@@ -166,7 +173,12 @@ def _plan_method(study: PlannedStudy, method: Method) -> aggregate.MethodPacks:
     resamples = run_resamples.plan(study, method, rankings, selections)
     names = study.split_names
     return aggregate.MethodPacks(
-        method, selections.of(names), resamples.of(names), run_permutations.plan(study, method)
+        method,
+        selections.of(names),
+        resamples.of(names),
+        run_bootstrap.plan(study, method),
+        run_learning_curve.plan(study, method),
+        run_permutations.plan(study, method),
     )
 
 

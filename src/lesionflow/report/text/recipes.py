@@ -40,6 +40,7 @@ def describe_method(name: str, method: Method, classes: int) -> str:
 
 def _preparation(view: View) -> str:
     which = "features" if view.features == ("*",) else f"the features matching {joined(view.features, 'or')}"
+    which += f" other than {joined(view.without)}" * bool(view.without)
     if view.features == (f"*{SIZE}",):
         which = "the logarithms of the lesions' sizes, as the only features,"
     steps = [ROBUST] * (view.scaling == "robust")
