@@ -60,7 +60,8 @@ def test_editing_any_module_that_a_job_calls_runs_that_job_again(project, caller
 
 def test_editing_a_stages_script_runs_it_again(project):
     evaluation = {"permutations": 1, "intervals": "bootstrap", "learning_curve": True, "inner_folds": 2}
-    runner.run_here(project.set(methods=[{"preset": "logistic", "C": [1, 2]}], evaluation=evaluation))
+    method = {"preset": "logistic", "ranking": "anova", "k": 2, "C": [1, 2]}
+    runner.run_here(project.set(methods=[method], evaluation=evaluation))
     for stage in set(STAGES[1:]) - {"extract_features", "report", "publish"}:
         with runner.edited(f"scripts/{stage}.py"):
             assert {stage, "aggregate"} <= set(runner.stages(project.plan()))
