@@ -15,6 +15,7 @@ from lesionflow.config.presets import DEFAULT_K, ESTIMATOR_DEFAULTS, PRESETS
 from lesionflow.config.section import FileName, Names, Section
 from lesionflow.errors import suggestion
 from lesionflow.features.rankings import RANKINGS
+from lesionflow.images import SIZE
 from lesionflow.recipe import Method, Search, Value, View
 
 EVERY_COLUMN = 10**9  # the k of a search without a ranking, until it is cut to the cohort
@@ -105,6 +106,11 @@ class MethodConfig(Section):
         searches = [search for search, _ in built]
         distinct = tuple(search for i, search in enumerate(searches) if search not in searches[:i])
         return Method(distinct, self.metric or preset.metric, preset.best)
+
+
+def size_baseline(feature_names: list[str]) -> list[MethodConfig]:
+    """Size alone often does as well as all features, so the default methods of a study of images show it."""
+    return [MethodConfig.model_validate("size_only")] if any(name.endswith(SIZE) for name in feature_names) else []
 
 
 class _Resolved(NamedTuple):

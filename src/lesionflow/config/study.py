@@ -103,6 +103,12 @@ class StudyConfig(Section):
                     raise ValueError(f"two {kind} are called {entry.name!r}. Give each its own `name`.")
         return self
 
+    @model_validator(mode="after")
+    def _external_images_need_the_studys(self) -> Self:
+        if not self.data.images and any(entry.images for entry in self.external):
+            raise ValueError("an external cohort can have `images` only if `data` has, to be measured in the same way.")
+        return self
+
     def design(self) -> Design:
         """Keys that the scheme does not read are left out, so that they cannot cause a rerun."""
         evaluation = self.evaluation
