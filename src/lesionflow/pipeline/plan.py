@@ -15,6 +15,7 @@ from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
 from lesionflow.pipeline.checks import check_study, study_notes
 from lesionflow.recipe import Method
+from lesionflow.search.trial import try_method
 from lesionflow.sources import version_of
 from lesionflow.stages import (
     aggregate,
@@ -84,6 +85,9 @@ def _plan(study: PlannedStudy) -> Plan:
     external = {entry.name: read_external(config, entry, study.data) for entry in config.external}
     fitted = {name: _plan_method(study, method) for name, method in study.methods.items()}
     tables_key, tables = aggregate.plan(study, fitted, external)
+    if any(job.stage == "run_resamples" for job in planner.jobs.values()):
+        for name, method in study.methods.items():
+            try_method(name, method, study.cohort)
     notes = study.cohort.notes + study_notes(config, [size.inner_folds for size in study.sizes.values()])
     notes += [f"External cohort {name}: {note}" for name, other in external.items() for note in other.cohort.notes]
     cohorts = [study.data, *external.values()]
@@ -96,7 +100,7 @@ def _plan(study: PlannedStudy) -> Plan:
     }
     report_key, page = report.plan(study, record, tables_key, tables)
     last = publish.plan(study, record, (tables_key, report_key), tables, page)
-    searches = [method.searches[index] for method in study.methods.values() for index in method.contested]
+    searches = [method.searches[index] for method in study.methods.values() for index in method.tuned]
     return Plan(
         config,
         study.data,
@@ -112,7 +116,7 @@ def _plan(study: PlannedStudy) -> Plan:
 
 def _plan_method(study: PlannedStudy, method: Method) -> aggregate.MethodPacks:
     rankings = [rank_features.plan(study, search) for search in method.searches]
-    searches = {index: search_grid.plan(study, method.searches[index], rankings[index]) for index in method.contested}
+    searches = {index: search_grid.plan(study, method.searches[index], rankings[index]) for index in method.tuned}
     selections = select_top_k.plan(study, method, searches)
     resamples = run_resamples.plan(study, method, rankings, selections)
     names = study.split_names
