@@ -3,7 +3,13 @@
 from importlib import import_module
 from typing import Any
 
-_PUBLIC = {"TunedClassifier": "estimator", "load_model": "api", "InputError": "errors", "SNAKEFILE": "sources"}
+_PUBLIC = {
+    "TunedClassifier": "estimator",
+    "load_model": "api",
+    "read_spectra": "api",
+    "InputError": "errors",
+    "SNAKEFILE": "sources",
+}
 __all__ = [*_PUBLIC]
 
 

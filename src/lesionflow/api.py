@@ -1,4 +1,4 @@
-"""Saved models from Python."""
+"""Saved models and instruments' files from Python."""
 
 import tempfile
 from collections.abc import Sequence
@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pydantic import ValidationError
 
-from lesionflow.config.data import listed
+from lesionflow.config.data import SourceConfig, listed
+from lesionflow.config.section import explain
 from lesionflow.errors import InputError, counted, listing
 from lesionflow.model import file, predicting
+from lesionflow.reading.formats.instrument import read_instrument
 
 
 class LoadedModel:
@@ -51,7 +54,8 @@ class LoadedModel:
                 table.to_csv(path, index=False, na_rep="NA", decimal=keys.get("decimal") or ".")
                 dialect = {"layout": "rows", "encoding": "utf-8", "separator": ",", "header_row": 1}
                 unnamed = {} if table is data else {"id": None}
-                return self.predict(path, **dialect | unnamed | keys).set_axis(table.index)
+                found = self.predict(path, **dialect | unnamed | keys)
+                return found.set_axis(table.index) if len(found) == len(table) else found  # fewer if averaged
         cases = predicting.read_new_cases(self.saved, paths, **keys)
         predictions = predicting.predict(self.saved, cases)
         table = pd.DataFrame(predictions.columns)
@@ -70,6 +74,33 @@ class LoadedModel:
                 f"{counted(len(names), 'feature')} in this order: {listing(names)}. A DataFrame is matched by name."
             )
         return pd.DataFrame(rows, columns=names)
+
+
+def read_spectra(path: Path | str, **keys: Any) -> pd.DataFrame:
+    """Read one instrument's file, as a study does, and change nothing in it.
+
+    Parameters
+    ----------
+    path
+        A binary file or a text export, with one spectrum, a map or a series.
+    **keys
+        Keys of a config's `data`, such as `block`, `decimal` or `spectrum_columns`.
+
+    Returns
+    -------
+    A row a spectrum and a column a wavenumber, both in the file's order. If the spectra have different axes, the
+    columns are those of them all, and a spectrum is NaN at the others' wavenumbers.
+    """
+    try:
+        source = SourceConfig.model_validate(keys | {"path": str(path)})
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+    if not (path := Path(path).expanduser()).is_file():
+        raise InputError(f"There is no file {path}.")
+    if not (traces := read_instrument(path, source)):
+        raise InputError(f"{path.name} holds no spectrum.")
+    tables = [pd.DataFrame(part.values, columns=part.axis.astype(float), dtype=float) for part in traces]
+    return pd.concat(tables, ignore_index=True)
 
 
 def load_model(path: Path | str) -> LoadedModel:

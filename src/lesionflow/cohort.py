@@ -9,6 +9,8 @@ import numpy as np
 from lesionflow.arrays import Array, Arrays
 from lesionflow.files import digest
 
+SPECTRUM_FAULT = "(quality control)"  # the annotation that says why a new case's spectrum gets no call
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -22,6 +24,7 @@ class Schema:
     tables: list[dict[str, Any]] = field(default_factory=list)  # how the study's further tables were named and joined
     measured: list[list[str]] | None = None  # for each table, the imaging columns that most training cases have
     most_missing: float = 0.5
+    screening: dict[str, Any] = field(default_factory=dict)  # how spectra were checked, despiked and averaged
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,18 @@ class Cohort:
     notes: list[str] = field(default_factory=list)  # what reading did and left out: see lesionflow.notes
     cautions: list[str] = field(default_factory=list)  # where the data speaks against the config
     left_out: list[list[str]] = field(default_factory=list)  # [kind, such as "row" or "column", its name, why, file]
+    # The features after each view's own steps. `replace` starts it afresh, so it never outlives them.
+    prepared: dict[str, Array] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def fitting_digest(self) -> str:
         """A name for what fits depend on. Ids and the spelling of labels are no part of it."""
         content = hashlib.sha256(np.ascontiguousarray(self.features).data).hexdigest()
         return digest(content, self.labels.tolist(), self.units.tolist(), self.feature_names, self.wavenumbers)
+
+    @property
+    def example_rows(self) -> Array:
+        """The first of each class."""
+        return np.unique(self.labels, return_index=True)[1]
 
     def schema(self) -> Schema:
         return Schema(self.feature_names, self.categories, self.wavenumbers, **self.for_new_cases)
@@ -54,7 +64,7 @@ class Cohort:
         return None if name is None else np.array(self.annotations[name])
 
     def to_parts(self) -> tuple[dict[str, Any], Arrays]:
-        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        values = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.init}
         arrays = {name: values.pop(name) for name in ("features", "labels", "units")}
         return values, arrays
 

@@ -31,6 +31,7 @@ class View:
     always: tuple[str, ...] = ()  # patterns of features that bypass the ranking
     max_correlation: float | None = None
     harmonise_by: str | None = None
+    steps: str = ""  # its own steps for each spectrum, as JSON so that a view can be a key
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:

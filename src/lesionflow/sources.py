@@ -11,7 +11,12 @@ from lesionflow.files import digest, file_digest
 PACKAGE = Path(__file__).parent
 WORKFLOW = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]  # a wheel's, or a checkout
 SNAKEFILE = str(WORKFLOW / "Snakefile")
-DISTRIBUTIONS = {"arff": "liac-arff", "sklearn": "scikit-learn", "yaml": "pyyaml"}  # those not named as their module is
+DISTRIBUTIONS = {  # those not named as their module is
+    "arff": "liac-arff",
+    "sklearn": "scikit-learn",
+    "wdf": "renishaw-wdf",
+    "yaml": "pyyaml",
+}
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
 _FOR_TYPES_ONLY = re.compile(r"^if TYPE_CHECKING:.*\n(?:(?: .*)?\n)*", re.MULTILINE)
 

@@ -1,6 +1,6 @@
 """The packs that hold the cohort and its splits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,6 +19,14 @@ def read_cohort(pack: Pack, features: bool = True) -> Cohort:
     arrays = {"labels": pack["labels"], "units": pack["units"]}
     arrays["features"] = pack["features"] if features else np.empty((len(arrays["labels"]), 0))
     return Cohort.from_parts(pack.header["cohort"], arrays)
+
+
+def read_features(paths: Sequence[str]) -> Cohort:
+    """From the packs of `load_features`."""
+    first, *others = map(Pack, paths)
+    cohort = read_cohort(first)
+    cohort.prepared.update({pack.header["view_steps"]: pack["features"] for pack in others})
+    return cohort
 
 
 def write_splits(output: PackWriter, splits: Iterable[Split]) -> None:

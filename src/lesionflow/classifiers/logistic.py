@@ -26,7 +26,7 @@ class Logistic(Classifier):
         return Fitted({"weights": weights[0], "intercepts": intercepts[0]}, bool(capped[0]))
 
     def score(self, state: State, rows: Array) -> Array:
-        return _log_odds(rows, state["weights"], state["intercepts"])
+        return log_odds(rows, state["weights"], state["intercepts"])
 
     def describe(self, classes: int) -> str:
         return f"{'multinomial ' * (classes > 2)}ridge logistic regression"
@@ -35,7 +35,7 @@ class Logistic(Classifier):
         self, train: Array, labels: Array, test: Array, points: Sequence[Point], rungs: Sequence[float]
     ) -> GridScores:
         ladders = [self._fit_ladder(train[:, :k], labels, rungs) for (k,) in points]
-        scores = [_log_odds(test[:, : weights.shape[2]], weights, intercepts) for weights, intercepts, _ in ladders]
+        scores = [log_odds(test[:, : weights.shape[2]], weights, intercepts) for weights, intercepts, _ in ladders]
         return GridScores(np.array(scores), np.array([capped for _, _, capped in ladders]))
 
     def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
@@ -53,7 +53,7 @@ class Logistic(Classifier):
         return weights, solutions[:, :, 0] - np.einsum("...c,c", weights, centre), capped
 
 
-def _log_odds(rows: Array, weights: Array, intercepts: Array) -> Array:
+def log_odds(rows: Array, weights: Array, intercepts: Array) -> Array:
     linear: Array = np.einsum("rc,...oc->...ro", rows.astype(float), weights) + intercepts[..., None, :]
     if linear.shape[-1] == 1:
         return linear

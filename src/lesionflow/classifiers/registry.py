@@ -3,6 +3,8 @@
 CLASSIFIERS = {
     "svm": "lesionflow.classifiers.svm:Svm",
     "logistic": "lesionflow.classifiers.logistic:Logistic",
+    "lda": "lesionflow.classifiers.discriminants:Lda",
+    "least_squares": "lesionflow.classifiers.discriminants:LeastSquares",
     "paraconsistent": "lesionflow.classifiers.paraconsistent:Paraconsistent",
     "extra_trees": "lesionflow.classifiers.trees:ExtraTrees",
     "estimator": "lesionflow.classifiers.scikit_learn.classifier:ScikitLearn",

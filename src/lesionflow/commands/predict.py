@@ -12,7 +12,7 @@ from lesionflow.files import replacing
 from lesionflow.model.file import load_model
 from lesionflow.model.predicting import predict, read_new_cases
 
-READING_KEYS = ("id", "layout", "sheet", "encoding", "separator", "decimal", "header_row")
+READING_KEYS = ("id", "layout", "sheet", "encoding", "separator", "decimal", "header_row", "block")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

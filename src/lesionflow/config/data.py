@@ -73,11 +73,13 @@ class SourceConfig(Section):
     header_row: int | None = Field(default=None, ge=0, le=1000)
     """The row with the column names, counted from 1. With 0 there is none, and they are column1, column2 and so on."""
     layout: Literal["rows", "columns", "files"] | None = None
-    """What holds one case: a row, a column, or a file with one spectrum."""
+    """What holds one case: a row, a column, or an instrument's file with one spectrum or a map."""
     spectra: bool | None = None
     """Whether the columns of a `rows` table are wavenumbers. By default, if most are named by ordered numbers."""
     spectrum_columns: tuple[Annotated[int, Field(ge=1)], Annotated[int, Field(ge=1)]] | None = None
     """Which columns of an instrument's file hold the wavenumber and the intensity, counted from 1."""
+    block: str | None = None
+    """Which block of an OPUS file to read, such as `a` (absorbance) or `sm` (single channel). Default: the result."""
 
     @model_validator(mode="after")
     def _files_are_spectra(self) -> Self:

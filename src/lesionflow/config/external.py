@@ -5,7 +5,7 @@ from typing import Any
 
 from lesionflow.config.data import DataConfig, listed
 
-INHERITED = ("layout", "id", "group", "group_pattern", "classes", "spectrum_columns")
+INHERITED = ("layout", "id", "group", "group_pattern", "classes", "spectrum_columns", "block")
 LABEL_KEYS = ("label", "label_from", "label_pattern", "blank_label")
 
 

@@ -1,7 +1,8 @@
 """An entry of `methods`: a preset with any overrides, or a scikit-learn estimator."""
 
+import json
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
@@ -13,6 +14,7 @@ from lesionflow.config.classifier_keys import classifier_keys, typed_keys
 from lesionflow.config.estimators import EstimatorName, Parameter, ParameterAxis, estimator_options
 from lesionflow.config.presets import DEFAULT_K, ESTIMATOR_DEFAULTS, PRESETS
 from lesionflow.config.section import FileName, Names, Section
+from lesionflow.config.spectra import StepsConfig
 from lesionflow.errors import suggestion
 from lesionflow.features.rankings import RANKINGS
 from lesionflow.recipe import Method, Search, Value, View
@@ -44,8 +46,10 @@ class MethodConfig(Section):
     """Names or patterns of the features that this method may use. Default: all."""
     always: Names | None = None
     """Names or patterns of features that bypass the ranking and are always used."""
-    scaling: Literal["standard", "robust"] | None = None
-    """`robust` softens heavy tails before standardising."""
+    spectra: StepsConfig | None = None
+    """Its own steps for each spectrum. They follow those under the study's `spectra`."""
+    scaling: Literal["standard", "robust", "centre"] | None = None
+    """`robust` softens heavy tails before standardising. `centre` only centres: features keep their relative sizes."""
     harmonise_by: str | None = None
     """The column that names the site or scanner, whose effect ComBat removes. It is no feature."""
     max_correlation: float | None = Field(default=None, gt=0, lt=1)
@@ -88,7 +92,8 @@ class MethodConfig(Section):
                 own |= typed_keys(class_of(name), own)
         return self
 
-    def resolve(self) -> Method:
+    def resolve(self, raw_spectra: bool = False) -> Method:
+        """`raw_spectra`: the cohort is spectra for which the config names no step."""
         preset = ESTIMATOR_DEFAULTS if self.preset is None else PRESETS[self.preset]
         overrides = self.model_dump(exclude_none=True, exclude={"preset", "name", "metric", *(self.model_extra or ())})
         overrides |= self.model_extra or {}
@@ -100,6 +105,8 @@ class MethodConfig(Section):
                 misplaced = self.estimator and key in classifier_keys()
                 remedy = ". An estimator's own keys go under `parameters` or `grid`." if misplaced else ""
                 raise ValueError(f"{key!r} has no effect on {what}{remedy}")
+        if raw_spectra and preset.on_raw_spectra:
+            built = [_search(entry | overrides) for entry in preset.on_raw_spectra]
         searches = [search for search, _ in built]
         distinct = tuple(search for i, search in enumerate(searches) if search not in searches[:i])
         return Method(distinct, self.metric or preset.metric, preset.best)
@@ -115,6 +122,7 @@ class _Resolved(NamedTuple):
 def _search(keys: dict[str, Any]) -> tuple[Search, set[str]]:
     """The search that these keys describe, and the keys that bear on it."""
     view = View.from_json({field.name: keys[field.name] for field in fields(View) if field.name in keys})
+    view = replace(view, steps=json.dumps(keys["spectra"], sort_keys=True) if keys.get("spectra") else "")
     name, classifier, values, used = _estimator(keys) if "estimator" in keys else _built_in(keys)
     ranked = view.ranking != "none"
     search = Search(
@@ -127,7 +135,7 @@ def _search(keys: dict[str, Any]) -> tuple[Search, set[str]]:
         label=classifier.label(name),
         family=keys.get("family", ""),
     )
-    return search, {*used, *asdict(view), *["k"] * ranked}
+    return search, {*used, "spectra", *asdict(view), *["k"] * ranked}
 
 
 def _built_in(keys: dict[str, Any]) -> _Resolved:

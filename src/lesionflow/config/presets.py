@@ -1,5 +1,6 @@
 """The named methods. A preset is written in the config's own keys, with one entry for each search it runs."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 DEFAULT_K = "1..30"
@@ -9,6 +10,7 @@ class Preset(NamedTuple):
     searches: list[dict[str, Any]]
     metric: str = "accuracy"
     best: int = 1
+    on_raw_spectra: Sequence[dict[str, Any]] = ()  # in place of `searches`, if the config names no step
 
 
 _ROBUST = {"scaling": "robust", "class_weight": "balanced"}
@@ -41,6 +43,8 @@ PRESETS = {
     ),
     "paraconsistent": Preset([{"classifier": "paraconsistent", "ranking": "none"}]),
     "logistic": Preset([{"classifier": "logistic", "ranking": "none"}]),
+    "pls_da": Preset([{"classifier": "least_squares", "ranking": "pls", "scaling": "centre", "k": "1..20"}], "auc"),
+    "pca_lda": Preset([{"classifier": "lda", "ranking": "pca", "scaling": "centre"}], "auc"),
 }
 ESTIMATOR_DEFAULTS = Preset([{"ranking": "none"}])  # for a method that names an estimator and no preset
 DEFAULT_METHODS = ("auto", "pca_svm", "logistic")

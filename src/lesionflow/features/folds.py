@@ -9,6 +9,7 @@ from lesionflow.arrays import Array
 from lesionflow.cohort import Cohort
 from lesionflow.features.transform import fit_transform
 from lesionflow.recipe import View
+from lesionflow.spectra.steps import prepared_features
 from lesionflow.splitting.design import Split
 
 OUTER = -1  # in place of an inner fold's number: fit on all the training rows and score every row
@@ -53,7 +54,9 @@ def fresh_projector(cohort: Cohort) -> Projector:
         train, test = rows_of(split, fold)
         transform = fit_transform(view, cohort, train, depth, has_gaps)
         rows, sites = np.concatenate([train, test]), cohort.annotation(view.harmonise_by)
-        values = transform.apply(cohort.features[rows], None if sites is None else sites[rows])
+        values = transform.apply_prepared(
+            prepared_features(cohort, view.steps)[rows], None if sites is None else sites[rows]
+        )
         return Projection(values, transform.bypassed, transform.columns if transform.axes is None else np.arange(0))
 
     return project

@@ -42,6 +42,18 @@ def fit_standard(train: Array) -> Array:
     return np.array([centre * unit, np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(train)) * unit])
 
 
+def fit_centre(train: Array, apart: Array) -> Array:
+    """As `fit_standard`, with one scale for all, so that the columns keep their relative sizes.
+
+    A column that is `apart`, such as age beside a spectrum, gets as much variance as all the others together.
+    """
+    centre, spread = fit_standard(train)
+    if not (together := spread[~apart]).size:
+        return np.array([centre, spread])
+    shared = together.max() * np.sqrt(np.mean((together / together.max()) ** 2))
+    return np.array([centre, np.where(apart, spread / np.sqrt(len(together)), shared)])
+
+
 def fit_robust(train: Array) -> Array:
     """The median, and the SD that the quartiles imply; the plain SD where over half the values are equal."""
     ordered = np.sort(train, axis=0)

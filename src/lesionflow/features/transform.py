@@ -1,7 +1,9 @@
 """A view, fitted on training rows: it turns raw features into a classifier's columns."""
 
+import json
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from lesionflow.features.correlation import uncorrelated
 from lesionflow.features.rankings import RANKINGS
 from lesionflow.linear_algebra import multiply_in_blocks
 from lesionflow.recipe import View, matches
+from lesionflow.spectra import EMSC_DEGREE, emsc
+from lesionflow.spectra.steps import apply_steps, prepared_features
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,25 @@ class Transform:
     sites: list[str] = field(default_factory=list)  # those that harmonising has seen
     axes: Array | None = None  # (ranked columns, components)
     variance_shares: Array | None = None
+    steps: dict[str, Any] = field(default_factory=dict)  # the view's own, for each spectrum
+    wavenumbers: Array | None = None  # if there are such steps
+    reference: Array | None = None  # of EMSC
 
     def apply(self, features: Array, sites: Array | None = None) -> Array:
         """(rows, bypassed + ranked columns), in float32. Each row's result depends on that row alone."""
+        return self.apply_prepared(apply_steps(features, self.wavenumbers, self.steps), sites)
+
+    def corrected(self, prepared: Array) -> Array:
+        """After EMSC, if the steps end in it."""
+        if self.reference is None or self.wavenumbers is None:
+            return prepared
+        return emsc.correct(prepared, self.wavenumbers, self.reference, self.steps.get("emsc_degree", EMSC_DEGREE))
+
+    def apply_prepared(self, prepared: Array, sites: Array | None = None) -> Array:
+        """For rows of `prepared_features`."""
         numbers = {name: number for number, name in enumerate(self.sites)}
         site = None if sites is None else np.array([numbers.get(name, -1) for name in sites], int)
-        rows = scaling.prepare(_columns(features, self.columns), self.learnt, site)
+        rows = scaling.prepare(_columns(self.corrected(prepared), self.columns), self.learnt, site)
         if self.axes is not None:
             rows = np.hstack([rows[:, : self.bypassed], multiply_in_blocks(rows[:, self.bypassed :], self.axes)])
         return rows.astype(np.float32, order="C")
@@ -43,7 +60,12 @@ def fit_transform(view: View, cohort: Cohort, rows: Array, depth: int, gaps_expe
     """Fit on `rows`, ranking `depth` columns. Without `gaps_expected`, no row it is applied to may have a new gap."""
     always, ranked = named_columns(view, cohort.feature_names)
     transform = Transform(np.concatenate([always, ranked]), len(always))
-    train = _columns(cohort.features[rows], transform.columns)
+    train = prepared_features(cohort, view.steps)[rows]
+    if view.steps:
+        steps, axis = json.loads(view.steps), np.array(cohort.wavenumbers)
+        reference = emsc.fit_reference(train, axis) if steps.get("normalise") == "emsc" else None
+        transform = replace(transform, steps=steps, wavenumbers=axis, reference=reference)
+    train = _columns(transform.corrected(train), transform.columns)
     transform, train = _keep(transform, train, np.flatnonzero(scaling.varies(train)))
     transform.learnt["median"] = scaling.fit_filling(train, gaps_expected)
     train = scaling.fill(train, transform.learnt["median"])
@@ -52,10 +74,15 @@ def fit_transform(view: View, cohort: Cohort, rows: Array, depth: int, gaps_expe
         train = scaling.soften(train, transform.learnt["robust"])
     if view.harmonise_by is not None:
         transform, train = _harmonise(transform, train, np.array(cohort.annotations[view.harmonise_by])[rows], cohort)
-    transform.learnt["standard"] = scaling.fit_standard(train)
+    if view.scaling == "centre":
+        clinical = [cohort.feature_names.index(name) for name in cohort.clinical]
+        transform.learnt["standard"] = scaling.fit_centre(train, np.isin(transform.columns, clinical))
+    else:
+        transform.learnt["standard"] = scaling.fit_standard(train)
     train = scaling.standardise(train, transform.learnt["standard"])
     if view.max_correlation is not None:
-        transform, train = _keep(transform, train, uncorrelated(train, view.max_correlation, transform.bypassed))
+        standard = scaling.standardise(train, scaling.fit_standard(train)) if view.scaling == "centre" else train
+        transform, train = _keep(transform, train, uncorrelated(standard, view.max_correlation, transform.bypassed))
     if train.shape[1] == transform.bypassed:
         return transform
     order, axes, shares = RANKINGS[view.ranking](train[:, transform.bypassed :], cohort.labels[rows], depth)

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from lesionflow.arrays import Array
-from lesionflow.cohort import Cohort
+from lesionflow.cohort import SPECTRUM_FAULT, Cohort
 from lesionflow.config.data import DataConfig, listed
 from lesionflow.config.section import explain
 from lesionflow.errors import InputError, counted, listing
@@ -45,11 +45,15 @@ def predict(model: Model, cases: Cohort) -> Predictions:
         for far, place in zip(outside, farthest, strict=True)
     ]
     notes, ids = [], np.array(cases.ids)
+    faults = np.array(cases.annotations.get(SPECTRUM_FAULT, [""] * len(ids)))
     if (unmeasured := np.isnan(cases.features).all(axis=1)).any():
         for name, values in list(columns.items())[1:-2]:
             columns[name] = np.where(unmeasured, "" if name == "predicted" else np.nan, values)
-        said = f"No call was made for {counted(int(unmeasured.sum()), 'case')} with no imaging value, or too few."
-        notes.append(note(said, listing(ids[unmeasured])))
+        for fault in dict.fromkeys(faults[unmeasured]):
+            those, why = ids[unmeasured & (faults == fault)], fault or "no imaging value, or too few"
+            notes.append(note(f"No call was made for {counted(len(those), 'case')} with {why}.", listing(those)))
+    if SPECTRUM_FAULT in cases.annotations:
+        columns["quality"] = [fault.partition(" ")[2].removesuffix(" spectrum") for fault in faults]
     if (far := outside & ~unmeasured).any():
         said = f"{far.sum()} of {len(far)} cases lie far outside the training range or are mostly gaps."
         notes.append(note(said, listing(ids[far])))
@@ -61,7 +65,8 @@ def predict(model: Model, cases: Cohort) -> Predictions:
 
 def read_new_cases(model: Model, paths: Sequence[Path | str], **keys: Any) -> Cohort:
     """`keys` are those of the config's `data`. What they leave open is tried as the study had it, then without."""
-    studys = model.reading if keys.get("tables") else {k: v for k, v in model.reading.items() if "group" not in k}
+    needs_patients = keys.get("tables") or "blocks" in model.schema.screening
+    studys = model.reading if needs_patients else {k: v for k, v in model.reading.items() if "group" not in k}
     try:
         data = DataConfig.model_validate(studys | {"layout": None} | keys | {"path": list(map(str, paths))})
     except ValidationError as error:

@@ -11,6 +11,7 @@ from lesionflow.cache.job import Job
 from lesionflow.cache.layout import RESULTS
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Pacing, Planner
+from lesionflow.config.preparing import method_for
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
 from lesionflow.pipeline.checks import check_study, study_notes
@@ -69,7 +70,8 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
         pacing = pacing._replace(shortest=seconds, longest=seconds)
     data = read_data(config)
     check_study(config, data.cohort)
-    methods = {m.name: bind(m.name, m.resolve(), data.cohort.feature_names, data.varying) for m in config.methods}
+    methods = {entry.name: method_for(entry, data.cohort, config.spectra) for entry in config.methods}
+    methods = {name: bind(name, method, data.cohort.feature_names, data.varying) for name, method in methods.items()}
     while True:
         plan = _plan(PlannedStudy(config, data, methods, Planner(pacing, run)))
         needed = {path for job in plan.jobs.values() for path in job.needs}

@@ -23,7 +23,7 @@ from lesionflow.reading.keys import match_rows, propose_match, row_counters
 from lesionflow.reading.layouts import Request, are_spectrum_files, read_records
 from lesionflow.reading.records import Records
 from lesionflow.reading.sheet import Expectation
-from lesionflow.reading.sources import TABLES, is_workbook, main_files, stem
+from lesionflow.reading.sources import TABLES, is_instrument_file, is_workbook, main_files, stem
 from lesionflow.reading.spelling import is_number, name_key
 from lesionflow.reading.turning import is_slicer_table
 
@@ -52,12 +52,13 @@ def _sort_files(proposal: Proposal) -> None:
     """Of several tables, those with the first one's columns are stacked, and the others joined."""
     data = proposal.data
     files, request = main_files(data), Request(role_columns(data))
-    if len(files) < 2 and not Path(data.where).expanduser().is_dir():
+    if len(files) < 2 and not Path(data.where).expanduser().is_dir() and not any(map(is_instrument_file, files)):
         return
     labels = [file for file in files if _LABEL_FILE.search(stem(file.name))]
     rest = [file for file in files if file not in labels] if len(labels) == 1 < len(files) else files
-    if data.layout == "files" or (data.layout is None and len(rest) > 1 and are_spectrum_files(data, rest, request)):
-        proposal.decide("layout", "files", "each file is a spectrum")
+    several = len(rest) > 1 or all(map(is_instrument_file, rest))
+    if data.layout == "files" or (data.layout is None and several and are_spectrum_files(data, rest, request)):
+        proposal.decide("layout", "files", "each file is a spectrum, or a map of them")
         return
     if data.layout == "columns" and len(rest) > 1:
         return

@@ -3,11 +3,11 @@
 files           sources
 sheets          formats, heading, sheet, turning
 a table         table, numbers
-a row a case    layouts, records, stacking
+a row a case    layouts, axis_row, spectrum_files, records, stacking
 joined tables   gathering, keys, joining
 who, and what   identity, classes, groupings
 predictors      roles, extractors, contents, encoding, grid; for a trained model, new_cases
-the cohort      gaps, leaks
+the cohort      gaps, leaks; for spectra, screening, averaging
 
 `lesionflow.proposing` walks the same way for `init`, and writes down each question instead of stopping at it.
 """

@@ -2,56 +2,65 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.cohort import Cohort, Schema, number_by_first_appearance
+from lesionflow.cohort import SPECTRUM_FAULT, Cohort, Schema, number_by_first_appearance
 from lesionflow.config.data import DataConfig
+from lesionflow.config.spectra import ScreeningConfig
 from lesionflow.errors import InputError, counted, listing
-from lesionflow.reading import gaps, groupings, leaks, limits
+from lesionflow.reading import gaps, groupings, leaks, limits, screening
 from lesionflow.reading.account import Account
+from lesionflow.reading.averaging import averaged, averaging_rule
 from lesionflow.reading.classes import assign_classes, model_classes, ordered_classes
 from lesionflow.reading.encoding import Feature, encode, ticked_columns
 from lesionflow.reading.extractors import FEATURE
 from lesionflow.reading.gathering import gather, patients_of, role_columns
-from lesionflow.reading.grid import common_grid, on_grid
-from lesionflow.reading.identity import case_ids, distinct_ids, labels_of
+from lesionflow.reading.grid import common_grid, count_axes, cropped, noise_kept, on_grid, refuse_axes_by_class
+from lesionflow.reading.identity import case_ids, distinct_ids, labels_of, patient_codes
 from lesionflow.reading.new_cases import measured_gaps, needed_columns, schema_features, with_studys_names
 from lesionflow.reading.records import Records, Source
 from lesionflow.reading.roles import NOT_CHOSEN, Roles, check_patterns, is_chosen
 from lesionflow.reading.spelling import is_blank, unify
 from lesionflow.recipe import matches
+from lesionflow.spectra.axis import find_gaps
 
 UNMEASURED = "no imaging value, or too few"
 
 
 def read_cohort(
-    data: DataConfig, subgroups: Sequence[str] = (), sites: Sequence[str] = (), crop: tuple[float, float] | None = None
+    data: DataConfig, subgroups: Sequence[str] = (), sites: Sequence[str] = (), spectra: ScreeningConfig | None = None
 ) -> Cohort:
     """A cohort to train on. The columns `subgroups` and `sites` are kept as text, and a site is no feature."""
-    account = Account()
+    account, spectra = Account(), spectra or ScreeningConfig()
     records = gather(data, [*subgroups, *sites], account)
     written = labels_of(records, data)
     patients = patients_of(records, data, written, sites, account)
     ids = distinct_ids(records, data)
     assigned = assign_classes(written, ids, data, account)
     rows = np.flatnonzero([name is not None for name in assigned])
-    _check_declaration(records, data, rows, assigned, patients, [*subgroups, *sites], account)
+    patients = _declared_patients(records, data, rows, assigned, patients, [*subgroups, *sites], account)
 
     used = [*role_columns(data), *sites]
-    grid = _training_grid(records, data, used, crop, account)
+    grid, rules = _training_grid(records, data, used, spectra, account)
     roles = Roles(records, rows, [patients[row] for row in rows] if patients else rows.tolist(), data, used, subgroups)
     features = roles.features(ids, account)
     if not features and not len(grid):
         raise InputError(" ".join([f"{data.where} has no feature column left.", *account.notes]))
-    limits.check_cohort(data.where, len(rows), len(grid) + len(features))
+    limits.check_cohort(data.where, 0 if records.in_file else len(rows), len(grid) + len(features))
     categories = {feature.name: [feature.column_name, feature.level] for feature in features if feature.level}
     values = _values(records, grid, features, categories, rows, account)
     names = _wavenumber_names(grid) + [feature.name for feature in features]
     columns = _wavenumber_names(grid) + [feature.column_name for feature in features]
 
     measured, enough = _measured(records, len(grid), features, values, rows, ids, data, account)
+    if len(grid):
+        rules |= screening.quality_rule(values[:, : len(grid)], grid, spectra)
+        faults = screening.faults_of(values[:, : len(grid)], grid, rules)
+        screening.leave_out_faulty(faults[enough], [ids[row] for row in rows[enough]], account)
+        enough &= faults == ""
     cases = _cases(records, ids, patients, rows[enough], [*subgroups, *sites], account)
     records.table.numbers = np.empty((len(ids), 0))  # lets go of the first copy before a third is made
     rows, values = rows[enough], values if enough.all() else values[enough]
@@ -65,20 +74,29 @@ def read_cohort(
         codings = [labels, number_by_first_appearance(unify(written))[rows]] if data.classes else [labels]
         leaks.refuse_recoded_labels(values[:, len(grid) :], features, codings, kept)
     leaks.refuse_telling_gaps(values, columns, labels, classes, cases.units, kept)
+    cases = replace(cases, features=values, labels=labels, wavenumbers=grid.tolist() or None)
+    if len(grid):
+        if "axes" in rules:
+            kept_noise = noise_kept(records.spectra, grid)[rows]
+            refuse_axes_by_class(kept_noise, labels, cases.units, bool(spectra.allow_axes_by_class), account)
+        rules |= screening.spike_rule(values[:, : len(grid)], grid, rules["gaps"], cases.units, spectra)
+        rules["spikes"] = screening.remove_spikes(values[:, : len(grid)], grid, rules, cases.ids, account)
+        rules |= averaging_rule(cases.patients, spectra) | {"spectra": len(rows)}
+    if not data.split_identical_rows:  # before averaging, which would hide a copy
+        cases = replace(cases, units=_with_identical_rows(cases, values, account))
+    cases = averaged(cases, cases.patients or [], rules, account)
+    limits.check_cohort(data.where, len(cases.ids), len(names))
     return replace(
         cases,
-        features=values,
         feature_names=names,
-        labels=labels,
         classes=classes,
-        units=cases.units if data.split_identical_rows else _with_identical_rows(cases, values, account),
-        wavenumbers=grid.tolist() or None,
         categories=categories,
         clinical=[feature.name for feature in features if feature.clinical],
         for_new_cases={
             "tables": [s.join for s in records.sources[1:] if any(f.column in s.columns for f in features)],
             "measured": [[names[place] for place in places] for places in measured],
             "most_missing": data.most_missing,
+            "screening": rules,
         },
     )
 
@@ -99,6 +117,7 @@ def read_cases(
     if classes is not None:
         written = labels_of(records, data)
         patients, ids = patients_of(records, data, written, annotations, account), distinct_ids(records, data)
+        patients = patients or (records.names if records.in_file and not data.independent_rows else None)
         assigned = assign_classes(written, ids, data, account, classes)
         places = model_classes({name for name in assigned if name is not None}, classes, data.positive, account)
         rows = np.flatnonzero([name is not None for name in assigned])
@@ -112,14 +131,19 @@ def read_cases(
         failed |= lacking
     gaps.check_empty_columns(values[~failed], needed_columns(schema), records.table.header.source, account)
     gaps.describe(values[~failed], account)
+    faults = screening.faults_of(values[:, : len(grid)], grid, schema.screening)
     if classes is None:
-        values[failed] = np.nan
+        values[failed | (faults != "")] = np.nan
     else:
         account.leave_out("row", [ids[row] for row in rows[failed]], UNMEASURED)
+        if len(grid) and not failed.all():
+            screening.leave_out_faulty(faults[~failed], [ids[row] for row in rows[~failed]], account)
+        failed |= faults != ""
         rows, labels, values = rows[~failed], labels[~failed], values[~failed]
         if not len(rows):
             raise InputError(f"{data.where} has no case with imaging values.")
-    return replace(
+    screening.remove_spikes(values[:, : len(grid)], grid, schema.screening, [ids[row] for row in rows], account)
+    cases = replace(
         _cases(records, ids, patients, rows, annotations, account),
         features=values,
         feature_names=schema.feature_names,
@@ -128,40 +152,62 @@ def read_cases(
         wavenumbers=schema.wavenumbers,
         categories={name: schema.categories[name] for name in schema.feature_names if name in schema.categories},
     )
+    if classes is None and "noise_limit" in schema.screening:
+        cases.annotations[SPECTRUM_FAULT] = faults.tolist()
+    if "blocks" not in schema.screening:
+        return cases
+    owners = patients or patient_codes(records, data) or (records.names if records.in_file else [""] * len(records))
+    if not any(owners):
+        account.note("The model was trained on averaged spectra. These name no patient, so each is scored alone.")
+    return averaged(cases, [owners[row] for row in rows], schema.screening, account)
 
 
-def _check_declaration(
+def _declared_patients(
     records: Records,
     data: DataConfig,
     rows: Array,
     assigned: Sequence[str | None],
-    patients: Sequence[str] | None,
+    patients: list[str] | None,
     described: Sequence[str],
     account: Account,
-) -> None:
+) -> list[str] | None:
     """`described` columns are said by the config to be something else, such as sites. An example knows its answer."""
     if data.example and not data.grouped:
-        return
+        return None
     labels = None if patients else [str(assigned[row]) for row in rows]
     found = groupings.groupings(records, rows, labels, data, described)
     if not patients and not data.independent_rows:
-        raise groupings.question(found)
+        files = len({records.names[row] for row in rows})
+        if not records.in_file or any(grouping.evidence and grouping.size < files for grouping in found):
+            raise groupings.question(found)
+        account.note("The spectra of a file count as one patient's. If a patient has several files, set data.group.")
+        patients = records.names
     if caution := groupings.doubt(found, patients and [patients[row] for row in rows]):
         account.cautions.append(caution)
+    elif records.in_file and not patients:
+        account.cautions.append(
+            "Files hold several spectra, and the config says that each is another patient (independent_rows). "
+            "If a file is one patient's, these results are too good: set `group: file`."
+        )
+    return patients
 
 
 def _training_grid(
-    records: Records, data: DataConfig, used: Sequence[str], crop: tuple[float, float] | None, account: Account
-) -> Array:
-    """The chosen wavenumbers; none for a plain table."""
-    grid = common_grid(records.spectra, crop, account) if records.spectra else np.empty(0)
+    records: Records, data: DataConfig, used: Sequence[str], spectra: ScreeningConfig, account: Account
+) -> tuple[Array, dict[str, Any]]:
+    """The chosen wavenumbers, with their gaps and the number of axes if several; nothing for a plain table."""
+    measured = common_grid(records.spectra, account) if records.spectra else np.empty(0)
+    grid = cropped(measured, spectra.crop) if records.spectra else measured
     names = _wavenumber_names(grid)
     check_patterns([*names, *records.table.header.names], data, used, account)
+    if not names:
+        return grid, {}
     chosen = np.array([is_chosen(name, data) for name in names], bool)
-    if names and not chosen.any():
+    if not chosen.any():
         raise InputError("data.features and data.exclude leave no wavenumber.")
     account.leave_out("column", np.array(names)[~chosen].tolist(), NOT_CHOSEN)
-    return grid.compress(chosen)
+    axes = len(count_axes(records.spectra))
+    return grid[chosen], {"gaps": find_gaps(grid[chosen], measured)} | ({"axes": axes} if axes > 1 else {})
 
 
 def _wavenumber_names(grid: Array) -> list[str]:

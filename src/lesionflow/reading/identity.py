@@ -35,7 +35,9 @@ def kept_apart(records: Records, codes: Sequence[str]) -> list[str]:
 
 
 def case_ids(records: Records) -> list[str]:
-    return [name or f"row{row + 1}" for row, name in enumerate(kept_apart(records, records.names))]
+    ids = [name or f"row{row + 1}" for row, name in enumerate(kept_apart(records, records.names))]
+    numbers = records.in_file or [0] * len(ids)
+    return [f"{name} #{number}" if number else name for name, number in zip(ids, numbers, strict=True)]
 
 
 def distinct_ids(records: Records, config: LabelConfig) -> list[str]:

@@ -216,7 +216,10 @@ def _compared(
 def _match(key: list[str], join: list[str], codes: Sequence[str], cells: Sequence[str], are_files: bool) -> Match:
     """Letter case and a final .0 do not count, unless they are all that tells two of our codes apart."""
     known = set(codes)
-    cells = [stem(cell) if are_files and cell not in known else cell for cell in cells]
+    if are_files:  # with or without the extension, which for OPUS is .0
+        cells = [
+            next((c for c in (cell, stem(cell), cell.removesuffix(".0")) if c in known), stem(cell)) for cell in cells
+        ]
     loose = {code: plain(fold(code)) for code in {*known, *cells}}
     if len({loose[code] for code in known}) < len(known):
         return Match(key, join, list(codes), cells)

@@ -1,6 +1,5 @@
 """From files in any layout to records: one row a case."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise, takewhile
@@ -12,19 +11,21 @@ from lesionflow.config.data import SourceConfig
 from lesionflow.errors import InputError
 from lesionflow.reading import limits
 from lesionflow.reading.account import Account
+from lesionflow.reading.axis_row import with_axis_as_header
 from lesionflow.reading.column_names import is_axis, is_counter, is_identifier, is_label, wavenumber_columns
 from lesionflow.reading.examples import example_sheet
 from lesionflow.reading.extractors import FEATURE, kinds_by_name, kinds_of
 from lesionflow.reading.formats import open_sheets
+from lesionflow.reading.formats.exports import WIDEST_SPECTRUM_FILE
+from lesionflow.reading.formats.instrument import is_makers_file
 from lesionflow.reading.grid import Spectra, ascending
 from lesionflow.reading.records import Records
 from lesionflow.reading.sheet import Expectation, Sheet, block_of
-from lesionflow.reading.sources import TABLES, TEXT, stem
+from lesionflow.reading.sources import TABLES, TEXT, distinct_names, is_instrument_file
+from lesionflow.reading.spectrum_files import from_files
 from lesionflow.reading.spelling import Header, is_word, tidy
 from lesionflow.reading.table import Table, read_table, stack
 from lesionflow.reading.turning import SLICER_MARK, is_slicer_table, turned
-
-WIDEST_SPECTRUM_FILE = 12  # columns
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,13 @@ class Request:
 
 
 def read_records(source: SourceConfig, files: Sequence[Path], request: Request, account: Account) -> Records:
-    if source.layout == "files" or (source.layout is None and are_spectrum_files(source, files, request)):
-        records = _from_files(source, files, account)
+    only_instruments = source.spectra is not False and files and all(map(is_instrument_file, files))
+    if (
+        source.layout == "files"
+        or only_instruments
+        or (not source.layout and are_spectrum_files(source, files, request))
+    ):
+        records = from_files(source, files, account)
     else:
         records = _from_tables(source, files, request, account)
     records.named_by_layout, records.names = bool(records.names), records.names or [""] * len(records)
@@ -51,10 +57,15 @@ def read_records(source: SourceConfig, files: Sequence[Path], request: Request, 
 
 
 def are_spectrum_files(source: SourceConfig, files: Sequence[Path], request: Request) -> bool:
-    """Whether a folder, a pattern or a list holds a spectrum a file, rather than tables. The middle file tells."""
-    if not files or source.spectra is False or Path(source.where).expanduser().is_file():
+    """Whether the files are an instrument's, rather than tables. The middle one tells."""
+    if not files or source.spectra is False:
         return False
     texts = [file for file in files if file.suffix.lower() in TEXT]
+    if sum(map(is_instrument_file, files)) >= len(files) / 2:
+        return True
+    makers = bool(texts) and is_makers_file(texts[len(texts) // 2], source)
+    if Path(source.where).expanduser().is_file() and not makers:
+        return False
     if source.spectrum_columns or len(texts) < len(files) / 2:
         return bool(source.spectrum_columns) or (not texts and not any(file.suffix.lower() in TABLES for file in files))
     try:
@@ -62,6 +73,8 @@ def are_spectrum_files(source: SourceConfig, files: Sequence[Path], request: Req
     except InputError:
         return True
     named = any(name in header for name in request.roles) or is_slicer_table(header)
+    if makers:
+        return not named
     wide = len(header.names) > WIDEST_SPECTRUM_FILE and header.names[-1] != f"column{len(header.names)}"
     known = len(header.names) > 2 and any(is_label(name) or is_identifier(name) for name in header.names)
     return not (named or wide or known or FEATURE in kinds_by_name(header.names))
@@ -82,7 +95,7 @@ def _from_tables(source: SourceConfig, files: Sequence[Path], request: Request, 
         if by_column or is_slicer_table(sheet.header):
             part = _from_columns(sheet, source, request, account)
         else:
-            part = _from_rows(sheet, source, request)
+            part = _from_rows(sheet, source, request, account)
         part.origins = {kind: [name] * len(part.table) for kind, name in origin.items()}
         whose = [origin["file"]] * (len(files) > 1) + [origin["sheet"]] * request.every_sheet
         part.parts = ["/".join(filter(None, whose))] * len(part.table)
@@ -104,14 +117,16 @@ def _sheets(
 ) -> Iterator[tuple[dict[str, str], Sheet]]:
     if source.example:
         yield {"file": source.example, "sheet": "", "folder": ""}, example_sheet(source.example, expected.decimal)
-    for path, name in zip(files, _distinct_names(files), strict=True):
+    for path, name in zip(files, distinct_names(files), strict=True):
         for sheet in open_sheets(path, source, expected):
             yield {"file": name, "sheet": sheet.title, "folder": path.absolute().parent.name}, sheet
 
 
-def _from_rows(sheet: Sheet, source: SourceConfig, request: Request) -> Records:
+def _from_rows(sheet: Sheet, source: SourceConfig, request: Request, account: Account) -> Records:
+    roles = {sheet.header.find(name) for name in request.roles if name in sheet.header}
+    if source.spectra is not False:
+        sheet = with_axis_as_header(sheet, roles, account)
     header = sheet.header
-    roles = {header.find(name) for name in request.roles if name in header}
     as_text = roles | {c for c, name in enumerate(header.names) if is_identifier(name) or request.as_text(name)}
     as_text |= {c for c, name in enumerate(header.names) if is_counter(name)}
     axis = wavenumber_columns(header, roles, source.spectra)
@@ -139,7 +154,7 @@ def _from_columns(sheet: Sheet, source: SourceConfig, request: Request, account:
     described = [list(map(tidy, row)) for row in takewhile(lambda row: is_word(row[axis]), rows)]
     if len(described) == first.rows or source.spectra is False or is_slicer_table(sheet.header):
         cases, features = turned(replace(sheet, blocks=lambda: chain([first], blocks)))
-        return replace(_from_rows(features, source, request), names=cases)
+        return replace(_from_rows(features, source, request, account), names=cases)
     rest = chain([first.from_row(len(described))], blocks)
     table = read_table(replace(sheet, blocks=lambda: rest), (), range(len(names)), source.decimal)
     filled = np.asarray(~np.isnan(table.numbers).all(axis=0))
@@ -173,42 +188,6 @@ def _beside_axis(table: Table, axis: int, cases: list[int]) -> Spectra:
     numbers = table.numbers[:, [axis, *cases]]
     numbers = numbers[~np.isnan(numbers).all(axis=1)]  # below the end of a shorter spectrum
     return ascending(f"{table.header.source} (column {axis + 1})", numbers[:, 0], numbers[:, 1:].T)
-
-
-def _from_files(source: SourceConfig, files: Sequence[Path], account: Account) -> Records:
-    from lesionflow.reading.formats.instrument import read_spectrum
-
-    paths = [path.absolute() for path in files if path.suffix.lower() in TEXT or path.suffix.lower() not in TABLES]
-    if not paths:
-        raise InputError(f"data.layout: {source.where} is a table, not a folder of spectra.")
-    root = os.path.commonpath([path.parent for path in paths])
-    spectra, kept, empty = [], [], []
-    for path in paths:
-        name = path.relative_to(root).as_posix()
-        if points := read_spectrum(path, source):
-            spectra.append(ascending(name, points[0], points[1][None, :]))
-            kept.append(path)
-            limits.check_cohort(source.where, len(paths), len(points[0]))
-        else:
-            empty.append(name)
-    if not spectra:
-        raise InputError(
-            f"No file in {source.where} holds a wavenumber column and an intensity column. "
-            "If they are tables of several cases, set data.layout to rows or columns."
-        )
-    account.leave_out("file", empty, "no spectrum in it")
-    origins = {"file": [stem(path.name) for path in kept], "folder": [path.parent.name for path in kept]}
-    table = Table(Header(source.where, []), np.empty((len(kept), 0)))
-    return Records(table, spectra, _distinct_names(kept), origins=origins, parts=[""] * len(kept))
-
-
-def _distinct_names(files: Sequence[Path]) -> list[str]:
-    """Without their folders and extensions, as far as that leaves them apart."""
-    paths = [file.absolute() for file in files]
-    root = os.path.commonpath([path.parent for path in paths] or [Path.cwd()])
-    relative = [path.relative_to(root).as_posix() for path in paths]
-    options = [stem(path.name) for path in paths], list(map(stem, relative)), relative
-    return [tidy(name) for name in next(option for option in options if len(set(option)) == len(option))]
 
 
 def _refuse_words(table: Table, columns: Sequence[int]) -> None:

@@ -34,6 +34,7 @@ class Records:
     named_by_layout: bool = False  # by its file or its column's heading
     origins: dict[str, list[str]] = field(default_factory=dict)  # each case's file, sheet and folder
     parts: list[str] = field(default_factory=list)  # which of several stacked tables each case is from
+    in_file: list[int] = field(default_factory=list)  # if any file is a map: each spectrum's number there, or 0
     kinds: list[str] = field(default_factory=list)  # by column: see `extractors.kinds_of`
     sources: list[Source] = field(default_factory=list)
     conflicts: dict[int, str] = field(default_factory=dict)  # by column: why it cannot be used

@@ -1,5 +1,6 @@
-"""Spike removal, baseline, smoothing and normalisation. Each imports its library only if it is asked for."""
+"""Baseline, smoothing and normalisation. Each imports its library only if it is asked for."""
 
+import json
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -7,79 +8,107 @@ from typing import Any
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.spectra import BASELINE_DEGREE, BASELINE_STIFFNESS, DESPIKE_WINDOW, PENALISED_BASELINES, SMOOTH_DEGREE
+from lesionflow.cohort import Cohort
+from lesionflow.spectra import BASELINE_DEGREE, PENALISED_BASELINES, SMOOTH_DEGREE
+from lesionflow.spectra.axis import WIDE_GAP, spacing, stretches
+from lesionflow.spectra.spikes import despike_as_in_format_1
 
-MAD_TO_SD = 1.4826
-WIDEST_SPIKE = 2  # points, at half its height
+FORMAT_1_STIFFNESS = 1e5  # later models name theirs
 
 
-def apply_steps(features: Array, wavenumbers: Sequence[float] | None, steps: dict[str, Any]) -> Array:
-    """`steps` is the config's `spectra` section without its None values; `crop` was applied by the reader.
+def apply_steps(features: Array, wavenumbers: Sequence[float] | Array | None, steps: dict[str, Any]) -> Array:
+    """`steps` are from `axis.with_defaults`, or from a model's file. EMSC is left to each fit.
 
-    Each row's result depends on that row alone. A gap is bridged for the steps and is a gap again after them.
+    Each row's result depends on that row alone. A missing value is bridged for the steps and is missing after them.
     """
-    if not steps.keys() - {"crop"}:
+    if not steps.keys() & {"despike", "baseline", "smooth"} and steps.get("normalise") in (None, "emsc"):
         return features
-    axis = np.array(wavenumbers, float)
-    prepared = features.copy()
-    for spectrum in prepared[:, : len(axis)]:  # clinical predictors follow the wavenumbers
-        known = ~np.isnan(spectrum)
-        if known.any():
-            spectrum[known] = _prepare(np.interp(axis, axis[known], spectrum[known]), axis, steps)[known]
+    axis, prepared = np.array(wavenumbers, float), features.copy()
+    spectra = bridged(features[:, : len(axis)], axis)  # clinical predictors follow the wavenumbers
+    if "despike" in steps:
+        spectra = np.array([despike_as_in_format_1(spectrum, axis, steps["despike"]) for spectrum in spectra])
+    if "baseline" in steps:
+        spectra = spectra - baselines(spectra, axis, steps)
+    with np.errstate(all="ignore"):
+        if "smooth" in steps:
+            parts = stretches(axis, steps.get("gaps", ()))
+            spectra = np.hstack([_filter(spectra[:, part], axis[part], steps) for part in parts])
+        if steps.get("normalise") not in (None, "emsc"):
+            spectra = _normalise(spectra, axis, steps)
+    prepared[:, : len(axis)] = np.where(np.isnan(features[:, : len(axis)]), np.nan, spectra)
     return prepared
 
 
-def _prepare(spectrum: Array, axis: Array, steps: dict[str, Any]) -> Array:
-    if "despike" in steps:
-        spectrum = _despike(spectrum, axis, steps["despike"])
-    if "baseline" in steps:
-        spectrum = spectrum - _baseline(spectrum, axis, steps)
-    if "smooth" in steps:
-        from scipy.signal import savgol_filter
-
-        order = steps.get("derivative", 0)
-        spectrum = savgol_filter(spectrum, steps["smooth"], steps.get("smooth_degree", SMOOTH_DEGREE), deriv=order)
-        spectrum = spectrum / np.gradient(axis) ** order
-    if "normalise" in steps:
-        spectrum = _normalise(spectrum, axis, steps["normalise"])
-    return spectrum
+def prepared_features(cohort: Cohort, steps: str) -> Array:
+    """After a view's own steps, which are run once for all its fits."""
+    if steps and steps not in cohort.prepared:
+        cohort.prepared[steps] = apply_steps(cohort.features, cohort.wavenumbers, json.loads(steps))
+    return cohort.prepared[steps] if steps else cohort.features
 
 
-def _despike(spectrum: Array, axis: Array, threshold: float) -> Array:
-    """A cosmic ray stands far above the running median and, unlike a Raman band, is a point or two wide."""
-    from scipy.ndimage import median_filter
-    from scipy.signal import find_peaks
-
-    changes = np.diff(spectrum)
-    noise = MAD_TO_SD * np.median(np.abs(changes - np.median(changes))) / np.sqrt(2)
-    excess = spectrum - median_filter(spectrum, DESPIKE_WINDOW, mode="mirror")
-    _, peaks = find_peaks(spectrum, prominence=threshold * noise, width=(0, WIDEST_SPIKE + 0.5))
-    spiked = np.zeros(len(spectrum), bool)
-    for left, right in zip(peaks["left_ips"], peaks["right_ips"], strict=True):
-        spiked[int(left) : int(np.ceil(right)) + 1] = True
-    spiked &= excess > threshold * noise
-    return np.asarray(np.interp(axis, axis[~spiked], spectrum[~spiked]))
+def bridged(spectra: Array, axis: Array) -> Array:
+    """A copy with straight lines across missing values. A spectrum with no value is 0."""
+    spectra = np.array(spectra, float, order="C")
+    for row in np.flatnonzero(np.isnan(spectra).any(axis=1)):
+        known = ~np.isnan(spectra[row])
+        spectra[row] = np.interp(axis, axis[known], spectra[row, known]) if known.any() else 0
+    return spectra
 
 
-def _baseline(spectrum: Array, axis: Array, steps: dict[str, Any]) -> Array:
+def baselines(spectra: Array, axis: Array, steps: dict[str, Any]) -> Array:
+    """Each stretch has its own. A point or two that were dropped do not end one: they may be on top of a band."""
     from pybaselines import Baseline
     from pybaselines.utils import ParameterWarning
 
-    if np.ptp(spectrum) == 0:
-        return spectrum
     if steps["baseline"] in PENALISED_BASELINES:
-        settings = {"lam": steps.get("baseline_stiffness", BASELINE_STIFFNESS)}
+        settings = {"lam": steps.get("baseline_stiffness", FORMAT_1_STIFFNESS)}
     else:
         settings = {"poly_order": steps.get("baseline_degree", BASELINE_DEGREE)}
+    fitted = spectra.copy()
     with warnings.catch_warnings(action="ignore", category=ParameterWarning):  # of stopping early, with a valid fit
-        return np.asarray(getattr(Baseline(axis), steps["baseline"])(spectrum, **settings)[0])
+        for part in baseline_stretches(axis, steps):
+            fit = getattr(Baseline(axis[part]), steps["baseline"])
+            for spectrum in fitted[:, part]:
+                if np.ptp(spectrum):
+                    spectrum[:] = fit(spectrum.copy(), **settings)[0]
+    return fitted
 
 
-def _normalise(spectrum: Array, axis: Array, kind: str) -> Array:
+def baseline_stretches(axis: Array, steps: dict[str, Any]) -> list[slice]:
+    return stretches(axis, [gap for gap in steps.get("gaps", ()) if gap[1] - gap[0] > WIDE_GAP * spacing(axis)])
+
+
+def _filter(spectra: Array, axis: Array, steps: dict[str, Any]) -> Array:
+    """Savitzky-Golay, with a shorter window on a stretch that is too short for it.
+
+    SciPy would fit the ends of all rows in one go, which lets one row move the last bits of another.
+    """
+    from scipy.ndimage import correlate1d
+    from scipy.signal import savgol_filter
+
+    order, window = steps.get("derivative", 0), min(steps["smooth"], len(axis) - 1 + len(axis) % 2)
+    degree, half = min(steps.get("smooth_degree", SMOOTH_DEGREE), window - 1), window // 2
+    if window == 1:
+        return spectra * (order == 0)
+    weights = savgol_filter(np.eye(window), window, degree, deriv=order, axis=0)
+    filtered = correlate1d(spectra, weights[half], axis=1)
+    filtered[:, :half] = (spectra[:, None, :window] * weights[:half]).sum(axis=2)
+    filtered[:, -half:] = (spectra[:, None, -window:] * weights[-half:]).sum(axis=2)
+    return np.asarray(filtered / np.gradient(axis) ** order)
+
+
+def _normalise(spectra: Array, axis: Array, steps: dict[str, Any]) -> Array:
+    kind, offset = steps["normalise"], np.zeros(len(spectra))
     if kind == "snv":
-        offset, size = spectrum.mean(), spectrum.std()
+        offset, size = spectra.mean(axis=1), spectra.std(axis=1)
     elif kind == "minmax":
-        offset, size = spectrum.min(), np.ptp(spectrum)
+        offset, size = spectra.min(axis=1), np.ptp(spectra, axis=1)
+    elif kind == "band":
+        size = np.abs(spectra[:, (axis >= steps["band"][0]) & (axis <= steps["band"][1])]).max(axis=1)
+    elif kind == "area":
+        size = sum(
+            np.trapezoid(np.abs(spectra[:, part]), axis[part]) for part in stretches(axis, steps.get("gaps", ()))
+        )
     else:
-        offset, size = 0.0, np.linalg.norm(spectrum) if kind == "vector" else np.trapezoid(np.abs(spectrum), axis)
-    return np.asarray((spectrum - offset) / (size or 1.0))
+        size = np.linalg.norm(spectra, axis=1)
+    return np.asarray((spectra - offset[:, None]) / np.where(size == 0, 1, size)[:, None])

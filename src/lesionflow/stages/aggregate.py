@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from lesionflow.cache.cohorts import read_cohort, read_splits
+from lesionflow.cache.cohorts import read_cohort, read_features, read_splits
 from lesionflow.cache.job import Output
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.specs import Packs
@@ -60,9 +60,9 @@ def plan(
         config.evaluation.model_dump()["operating_point"],
         config.subgroups(),
         config.data.model_dump(
-            include={"id", "group", "group_pattern", "layout", "spectrum_columns"}, exclude_none=True
+            include={"id", "group", "group_pattern", "layout", "spectrum_columns", "block"}, exclude_none=True
         ),
-        config.spectra.model_dump(mode="json", exclude_none=True),
+        config.spectra.steps_for(study.cohort),
     )
     fits = [
         (name, run_resamples.key_of(study, method), shuffles and run_permutations.key_of(study, method))
@@ -116,7 +116,13 @@ def run(spec: Spec, output: Output) -> None:
         capped[name] = _capped(selections, names) + _capped(resamples, names) + _capped(permutations, spec.shuffles)
     external = {name: read_cohort(Pack(path)) for name, path in zip(spec.external_names, spec.external, strict=True)}
     study = Study(
-        read_cohort(Pack(spec.features[0])), spec.design, splits, results, external=external, **vars(spec.settings)
+        read_features(spec.features),
+        spec.design,
+        splits,
+        results,
+        external=external,
+        examples=Pack(spec.features[0])["examples"],
+        **vars(spec.settings),
     )
     output.add_files(result_files(study))
     output.header["record"] = {

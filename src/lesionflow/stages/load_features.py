@@ -9,6 +9,7 @@ from lesionflow.cache.packs import Pack
 from lesionflow.cache.specs import Packs
 from lesionflow.files import digest
 from lesionflow.sources import code_digest
+from lesionflow.spectra.steps import apply_steps, prepared_features
 
 if TYPE_CHECKING:
     from lesionflow.stages.study import PlannedStudy
@@ -17,24 +18,31 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Spec:
     cohort: Packs
-    steps: dict[str, Any]
+    steps: dict[str, Any]  # the study's
+    view_steps: str = ""  # if given, the pack has just the features after these too
 
 
 def plan(study: "PlannedStudy") -> tuple[str, list[str]]:
-    """A key for the values that fits see, which ids are no part of, and the pack."""
-    steps = study.config.spectra.model_dump(mode="json", exclude_none=True)
-    code = code_digest("scripts/load_features.py", without=() if steps else ("lesionflow.spectra.steps",))
+    """A key for the values that fits see, without ids. The cohort's pack, then one for each view's own steps."""
+    steps = study.config.spectra.steps_for(study.cohort)
+    code = code_digest("scripts/load_features.py")
     cost = {"memory_mb": study.memory_mb(0), "seconds": 0.2 + study.data_bytes / 3e8}
-    pack = study.planner.single(
-        "load_features", digest(study.data.key, steps, code), Spec([study.data.path], steps), **cost
-    )
-    return digest(study.data.fitting_digest, steps, code), [pack]
+    own = {search.view.steps for method in study.methods.values() for search in method.searches}
+    packs = [
+        study.planner.single(
+            "load_features", digest(study.data.key, steps, view, code), Spec([study.data.path], steps, view), **cost
+        )
+        for view in sorted(own | {""})
+    ]
+    return digest(study.data.fitting_digest, steps, code), packs
 
 
 def run(spec: Spec, output: Output) -> None:
-    cohort = read_cohort(Pack(spec.cohort[0]))
-    if spec.steps:
-        from lesionflow.spectra.steps import apply_steps as prepared
-
-        cohort = replace(cohort, features=prepared(cohort.features, cohort.wavenumbers, spec.steps))
-    write_cohort(output, cohort)
+    read = read_cohort(Pack(spec.cohort[0]))
+    cohort = replace(read, features=apply_steps(read.features, read.wavenumbers, spec.steps))
+    if spec.view_steps:
+        output.header["view_steps"] = spec.view_steps
+        output.add("features", prepared_features(cohort, spec.view_steps))
+    else:
+        write_cohort(output, cohort)
+        output.add("examples", read.features[read.example_rows])  # as read, for the report

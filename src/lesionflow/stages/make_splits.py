@@ -32,7 +32,7 @@ def plan(study: "PlannedStudy") -> tuple[str, list[str], dict[str, SplitSize]]:
     sizes, cost = split_sizes(design, cohort), {"seconds": 0.2, "memory_mb": study.memory_mb(0)}
     return (
         drawn_from,
-        [study.planner.add("make_splits", key, Spec(study.features, design), {"sizes": sizes}, **cost)],
+        [study.planner.add("make_splits", key, Spec(study.features[:1], design), {"sizes": sizes}, **cost)],
         sizes,
     )
 

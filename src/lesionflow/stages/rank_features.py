@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lesionflow.cache.cohorts import read_cohort, read_splits
+from lesionflow.cache.cohorts import read_features, read_splits
 from lesionflow.cache.job import Output
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import PacksBySplit, Wanted
@@ -68,7 +68,7 @@ def run(spec: Spec, output: Output) -> None:
 
 def folds_of(features: Packs, splits: Packs, rankings: Packs, cells: Cells, output: Output) -> Iterator[Folds]:
     """The folds of each of a job's splits. Progress is reported as they are used up."""
-    cohort = read_cohort(Pack(features[0]))
+    cohort = read_features(features)
     project = _stored_projector(cohort, list(map(Pack, rankings)))
     output.header["processor"] = processor()
     for split in read_splits(Pack(splits[0]), cells.splits):

@@ -15,7 +15,7 @@ from lesionflow.config.data import DataConfig
 from lesionflow.errors import InputError
 from lesionflow.features.scaling import varies
 from lesionflow.files import digest, file_digest
-from lesionflow.reading.sources import input_files
+from lesionflow.reading.sources import input_files, passed_over
 from lesionflow.sources import code_digest
 
 if TYPE_CHECKING:
@@ -33,22 +33,23 @@ class DataRead:
 
 
 def read_data(config: "StudyConfig") -> DataRead:
-    settings = config.subgroups(), config.not_features(), config.spectra.crop
+    settings = config.subgroups(), config.not_features()
 
     def read() -> Cohort:
         from lesionflow.reading import assemble  # its libraries are slow to import, and most runs do without
 
-        return assemble.read_cohort(config.data, *settings)
+        return assemble.read_cohort(config.data, *settings, config.spectra.screening)
 
-    found = read_files(config.data, settings, read)
-    config.spectra.check_axis(found.cohort.wavenumbers)
+    found = read_files(config.data, (*settings, config.spectra.screening.model_dump(mode="json")), read)
+    config.spectra.check_cohort(found.cohort)
     return found
 
 
 def read_files(data: DataConfig, settings: object, read: Callable[[], Cohort]) -> DataRead:
     """`settings` are all that `read` depends on besides `data`."""
     inputs = _hash_inputs(data)
-    key = digest(inputs, data.model_dump(mode="json"), settings, code_digest(read.__module__))
+    unread = [str(path) for path in passed_over(data)]
+    key = digest(inputs, unread, data.model_dump(mode="json"), settings, code_digest(read.__module__))
     pack = Pack(pack_path(PARSED, key, "cohort", "0"))
     if not pack.intact(thoroughly=True):
         cohort = read()

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from lesionflow.cache.cohorts import read_cohort
+from lesionflow.cache.cohorts import read_features
 from lesionflow.cache.job import Output
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Wanted
@@ -60,7 +60,7 @@ def plan(study: "PlannedStudy", method: Method) -> list[str]:
 def run(spec: Spec, output: Output) -> None:
     from lesionflow.statistics.permutation import nested_auc
 
-    cohort = read_cohort(Pack(spec.features[0]))
+    cohort = read_features(spec.features)
     output.header |= {"statistics": {}, "capped": {}, "processor": processor()}
     for shuffle in spec.cells.splits:
         statistic = nested_auc(spec.method, cohort, spec.design, int(shuffle))

@@ -82,7 +82,8 @@ class PlannedStudy:
         """For one fit."""
         columns = sum(map(len, named_columns(view, self.cohort.feature_names)))
         rank = min(self.rows, columns) if view.ranking.startswith("pca") else 0
-        return 2e-4 + self.rows * columns * (6e-9 + 3e-11 * rank) + 4e-8 * rank**2 + 1e-10 * rank**3
+        passes = 6e-9 + 3e-8 * (view.ranking == "pls")
+        return 2e-4 + self.rows * columns * (passes + 3e-11 * rank) + 4e-8 * rank**2 + 1e-10 * rank**3
 
     def nested_seconds(self, method: Method) -> float:
         """To rank, search and refit on one split, with nothing cached."""

@@ -61,6 +61,7 @@ class Study:
     reading: dict[str, Any] = field(default_factory=dict)  # these two are kept in the models
     spectra: dict[str, Any] = field(default_factory=dict)
     external: dict[str, Cohort] = field(default_factory=dict)  # as read
+    examples: Array | None = None  # the cohort's `example_rows` before the steps for spectra
 
     @cached_property
     def outer(self) -> list[Split]:

@@ -1,56 +1,70 @@
-"""An instrument's text export of one spectrum: two columns of numbers, with anything above and below them."""
+"""The one way to read an instrument's file: all of its spectra, or an error that names it."""
 
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
-import pyarrow as pa
+import numpy as np
 
-from lesionflow.arrays import Array
 from lesionflow.config.data import SourceConfig
 from lesionflow.errors import InputError
-from lesionflow.reading import limits
-from lesionflow.reading.formats.delimited import SEPARATORS, detect_separator, split_lines
+from lesionflow.reading.formats import binary
+from lesionflow.reading.formats.exports import is_export, read_export
+from lesionflow.reading.formats.jcamp_dx import read_jcamp
 from lesionflow.reading.formats.text import TextFile
-from lesionflow.reading.numbers import notation_of, parse
-from lesionflow.reading.spelling import is_number, is_word
+from lesionflow.reading.formats.traces import Traces
+from lesionflow.reading.sources import JCAMP, OMNIC, TEXT, UNREADABLE, is_instrument_file, is_opus
 
-SAMPLE_LINES = 20
+HEAD_LINES = 200
 
 
-def read_spectrum(path: Path, data: SourceConfig) -> tuple[Array, Array] | None:
-    """The wavenumbers and the intensities, or None if the file holds no spectrum."""
-    lines: dict[int, str] = {}
-    for number, line in islice(enumerate(TextFile(path, data.encoding, "data").lines(), 1), data.header_row, None):
-        if line.strip(SEPARATORS + " \n") and not line.startswith("#"):
-            lines[number] = line
-            limits.check_file(path.name, len(lines), 0, transposed=True)
-    texts, numbers = list(lines.values()), list(lines)
-    numeric = [text for text in texts if text.lstrip(' \t"+-')[:1].isdigit()]
-    separator = data.separator or detect_separator(numeric[len(numeric) // 2 :][:SAMPLE_LINES], SEPARATORS + " ")
-    split = split_lines(path.name, (text.strip() for text in texts), separator)
-    rows = {numbers[end - 1]: row for row, end in split}
-    first, second = (place - 1 for place in data.spectrum_columns or (1, 2))
-    points = [n for n, row in rows.items() if len(row) > max(first, second) and _is_point(row[first], row[second])]
-    if len(points) < 2:
-        return None
-    for number in sorted(rows.keys() - points):
-        if points[0] < number < points[-1]:
-            raise InputError(
-                f"{path.name}, line {number}: {lines[number].strip()[:40]!r} is not a wavenumber and an intensity. "
-                "Correct it or, if the spectrum starts below it, set data.header_row."
-            )
-    if not data.spectrum_columns and (width := sum(map(is_number, rows[points[-1]]))) > 2:
+def read_instrument(path: Path, source: SourceConfig) -> list[Traces]:
+    """Nothing if it is text with no spectrum in it."""
+    try:
+        traces = _read(path, source)
+    except InputError:
+        raise
+    except Exception as error:  # each library fails on a damaged file in ways of its own
         raise InputError(
-            f"{path.name} has {width} columns of numbers. Say which hold the wavenumber and the intensity, as in "
-            "`spectrum_columns: [1, 2]`, or set data.layout or data.separator if it is not one spectrum."
+            f"Cannot read {path.name}: it is damaged, or not what its name says. "
+            f"Copy or export it again, or move it out of the data. ({str(error).strip() or 'It ends early'})"
+        ) from None
+    for part in traces:
+        if not part.values.size or part.values.shape[1:] != part.axis.shape:
+            raise InputError(f"{path.name} lacks the intensities for its wavenumbers. Copy or export it again.")
+    runs = (list(run) for _, run in groupby(traces, lambda part: (part.axis.tobytes(), part.unit, part.quantity)))
+    return [run[0]._replace(values=np.vstack([part.values for part in run])) for run in runs]
+
+
+def is_makers_file(path: Path, source: SourceConfig) -> bool:
+    """Whether its name or its first lines show that an instrument wrote it."""
+    if is_instrument_file(path) or path.suffix.lower() not in TEXT:
+        return is_instrument_file(path)
+    try:
+        head = list(islice(TextFile(path, source.encoding, "data").lines(), HEAD_LINES))
+    except InputError:
+        return False
+    return _is_jcamp(head) or is_export(head)
+
+
+def _read(path: Path, source: SourceConfig) -> list[Traces]:
+    suffix = path.suffix.lower()
+    if suffix in UNREADABLE:
+        raise InputError(
+            f"{path.name} is a file of {UNREADABLE[suffix]}, which cannot be read. Export it as text, SPC or JCAMP-DX."
         )
-    cells = pa.array([rows[number][place] for number in points for place in (first, second)], pa.string())
-    values, unread = parse(cells, notation_of(cells, data.decimal, path.name))
-    if unread.any():
-        place = int(unread.argmax())
-        raise InputError(f"{path.name}, line {points[place // 2]}: cannot read {cells[place]}. Set data.decimal.")
-    return values[0::2], values[1::2]
+    if suffix == ".wdf":
+        return binary.read_wdf(path)
+    if suffix == ".spc":
+        return binary.read_spc(path)
+    if suffix in OMNIC:
+        return binary.read_omnic(path)
+    if is_opus(path):
+        return binary.read_opus(path, source.block)
+    lines = list(TextFile(path, source.encoding or ("latin-1" if suffix in JCAMP else None), "data").lines())
+    if suffix in JCAMP or _is_jcamp(lines[:HEAD_LINES]):
+        return read_jcamp(path.name, lines)
+    return read_export(path.name, lines, source)
 
 
-def _is_point(wavenumber: str, intensity: str) -> bool:
-    return is_number(wavenumber) and not is_word(intensity)
+def _is_jcamp(head: list[str]) -> bool:
+    return any(line.upper().startswith(("##XYDATA", "##XYPOINTS", "##NTUPLES", "##PEAK TABLE")) for line in head)
