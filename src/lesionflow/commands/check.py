@@ -19,6 +19,7 @@ from lesionflow.pipeline.messages import reuse_line
 from lesionflow.pipeline.plan import Plan, plan_study
 from lesionflow.pipeline.progress import duration
 from lesionflow.reading.sources import input_files
+from lesionflow.spectra.axis import band_names
 from lesionflow.stages.read_data import read_data
 from lesionflow.statistics.single_predictors import strongest_predictors
 
@@ -47,8 +48,11 @@ def run(arguments: argparse.Namespace) -> None:
     for title, text in (_cohort_facts(cohort) | _work_facts(plan, cores)).items():
         print(f"  {title + ':':<10}{text}")
     print("Strongest single predictors, by their own AUC. Make sure that each is known before the diagnosis:")
+    bands = dict(zip(cohort.feature_names, band_names(cohort.wavenumbers or []), strict=False))
     for line in strongest_predictors(cohort):
-        print(f"  {line['auc']:.3f}  {line['feature']} ({line['direction']} in {line['class']!r})")
+        print(
+            f"  {line['auc']:.3f}  {bands.get(line['feature'], line['feature'])} ({line['direction']} in {line['class']!r})"
+        )
     if plan.notes:
         print("Notes:", *plan.notes, sep="\n  ")
     if arguments.all:

@@ -8,6 +8,7 @@ from lesionflow.config.methods import MethodConfig
 from lesionflow.config.spectra import StepsConfig, resolve_steps
 from lesionflow.errors import InputError
 from lesionflow.recipe import Method, Search, matches
+from lesionflow.spectra import emsc_of
 
 FEWEST_WAVENUMBERS = 16  # with fewer, they are single bands and not a curve
 
@@ -18,8 +19,7 @@ def method_for(config: MethodConfig, cohort: Cohort, study: StepsConfig | None =
     names = cohort.feature_names[: len(cohort.wavenumbers or ())]
     used = sum(matches(name, config.features) for name in names) if config.features else len(names)
     method = config.resolve(raw_spectra=used >= FEWEST_WAVENUMBERS and not shared and config.spectra is None)
-    emsc = {key: shared[key] for key in ("normalise", "emsc_degree") if key in shared}
-    emsc = emsc if shared.get("normalise") == "emsc" else {}
+    emsc = emsc_of(shared)
 
     def prepared(search: Search) -> Search:
         own = json.loads(search.view.steps or "{}")

@@ -15,7 +15,7 @@ from lesionflow.features.correlation import uncorrelated
 from lesionflow.features.rankings import RANKINGS
 from lesionflow.linear_algebra import multiply_in_blocks
 from lesionflow.recipe import View, matches
-from lesionflow.spectra import EMSC_DEGREE, emsc
+from lesionflow.spectra import emsc
 from lesionflow.spectra.steps import apply_steps, prepared_features
 
 
@@ -39,7 +39,7 @@ class Transform:
         """After EMSC, if the steps end in it."""
         if self.reference is None or self.wavenumbers is None:
             return prepared
-        return emsc.correct(prepared, self.wavenumbers, self.reference, self.steps.get("emsc_degree", EMSC_DEGREE))
+        return emsc.correct(prepared, self.wavenumbers, self.reference, self.steps)
 
     def apply_prepared(self, prepared: Array, sites: Array | None = None) -> Array:
         """For rows of `prepared_features`."""

@@ -25,7 +25,7 @@ from lesionflow.reading.records import Records, Source
 from lesionflow.reading.roles import NOT_CHOSEN, Roles, check_patterns, is_chosen
 from lesionflow.reading.spelling import is_blank, unify
 from lesionflow.recipe import matches
-from lesionflow.spectra.axis import find_gaps
+from lesionflow.spectra.axis import find_gaps, wavenumber_names
 
 UNMEASURED = "no imaging value, or too few"
 
@@ -52,8 +52,8 @@ def read_cohort(
     limits.check_cohort(data.where, 0 if records.in_file else len(rows), len(grid) + len(features))
     categories = {feature.name: [feature.column_name, feature.level] for feature in features if feature.level}
     values = _values(records, grid, features, categories, rows, account)
-    names = _wavenumber_names(grid) + [feature.name for feature in features]
-    columns = _wavenumber_names(grid) + [feature.column_name for feature in features]
+    names = wavenumber_names(grid) + [feature.name for feature in features]
+    columns = wavenumber_names(grid) + [feature.column_name for feature in features]
 
     measured, enough = _measured(records, len(grid), features, values, rows, ids, data, account)
     if len(grid):
@@ -198,7 +198,7 @@ def _training_grid(
     """The chosen wavenumbers, with their gaps and the number of axes if several; nothing for a plain table."""
     measured = common_grid(records.spectra, account) if records.spectra else np.empty(0)
     grid = cropped(measured, spectra.crop) if records.spectra else measured
-    names = _wavenumber_names(grid)
+    names = wavenumber_names(grid)
     check_patterns([*names, *records.table.header.names], data, used, account)
     if not names:
         return grid, {}
@@ -208,10 +208,6 @@ def _training_grid(
     account.leave_out("column", np.array(names)[~chosen].tolist(), NOT_CHOSEN)
     axes = len(count_axes(records.spectra))
     return grid[chosen], {"gaps": find_gaps(grid[chosen], measured)} | ({"axes": axes} if axes > 1 else {})
-
-
-def _wavenumber_names(grid: Array) -> list[str]:
-    return [f"{wavenumber:.12g}" for wavenumber in grid]
 
 
 def _values(

@@ -222,7 +222,7 @@ def _match(key: list[str], join: list[str], codes: Sequence[str], cells: Sequenc
         ]
     loose = {code: plain(fold(code)) for code in {*known, *cells}}
     if len({loose[code] for code in known}) < len(known):
-        return Match(key, join, list(codes), cells)
+        return Match(key, join, list(codes), list(cells))
     return Match(key, join, [loose[code] for code in codes], [loose[cell] for cell in cells])
 
 

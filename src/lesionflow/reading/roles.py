@@ -82,7 +82,9 @@ class Roles:
                 in_doubt = why is None and not declared and self.records.kinds[column] != FEATURE
                 if in_doubt and config.features is None:
                     like = suspicion(name) or ("a split" if levels and are_splits(levels) else None)
-                    if like or each_needs_role:
+                    if self.records.spectra and name == f"column{column + 1}" and not levels:
+                        why = "numbers without a name beside the spectra, such as stage positions"
+                    elif like or each_needs_role:
                         why = "a subgroup, and not in data.clinical"
                         if name_key(name) not in subgroups:
                             undeclared[name] = like

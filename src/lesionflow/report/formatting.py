@@ -31,6 +31,7 @@ K, RANKING = Axis("k", kind="count", title="Columns kept, k"), Axis("ranking")
 RANKING_TITLES = {
     "pca": "PCA",
     "pca_separation": "PCA by separation",
+    "pls": "PLS",
     "anova": "ANOVA F",
     "mrmr": "mRMR",
     "none": "unranked",

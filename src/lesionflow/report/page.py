@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lesionflow.report import tables
 from lesionflow.report.blocks import Section
-from lesionflow.report.figures import curves, explanations, intervals, tuning
+from lesionflow.report.figures import curves, explanations, intervals, spectra, tuning
 from lesionflow.report.figures.canvas import pictures
 from lesionflow.report.results import Results
 from lesionflow.report.text import answer
@@ -38,7 +38,7 @@ def sections(results: Results) -> list[Section]:
             "Cohort",
             [describe_cohort(results)],
             [*tables.cohort(results), *tables.left_out(results), *tables.single_predictors(results)],
-            pictures(results, explanations.class_means),
+            pictures(results, spectra.preparation, explanations.class_means, spectra.class_differences),
             [note for note in results.notes if not note.startswith("Left out ")],  # those have a table
         ),
         Section(
@@ -76,6 +76,8 @@ def sections(results: Results) -> list[Section]:
             "What the models use",
             pictures=pictures(
                 results,
+                spectra.importance,
+                spectra.vip,
                 explanations.scree,
                 explanations.component_scatter,
                 explanations.loadings,

@@ -15,12 +15,13 @@ from lesionflow.csv_writer import as_text
 from lesionflow.notes import without_names
 from lesionflow.recipe import NESTED, TUNED_ONCE, Method
 from lesionflow.report.formatting import K, Numbers, Row
+from lesionflow.spectra.axis import band_names, wavenumber_names
 from lesionflow.splitting.design import Design
 
 TEXT_COLUMNS = (
     *("method", "versus", "protocol", "metric", "cohort", "class", "label", "predicted", "id", "group", "kind"),
     *("name", "reason", "column", "value", "level", "setting", "edge", "feature", "ranking", "classifier"),
-    *("file", "direction"),
+    *("file", "direction", "stage", "spectra"),
 )
 CELL_TABLES = ("choices", "grid", "unsaved_models")  # these have a column for each axis
 SIMULATED_EXAMPLES = "example:simulated"
@@ -80,12 +81,25 @@ class Results:
         if name not in self._tables:
             axes = {axis for method in self.methods.values() for axis in method.grid} - {K.name}
             self._tables[name] = read_table(self.files[f"{name}.csv"], axes if name in CELL_TABLES else ())
+            if "feature" in self._tables[name] and self.has("class_means"):
+                self._tables[name]["feature"] = [self._bands.get(f, f) for f in self._tables[name]["feature"]]
             if name == "subgroups" and not self.options["show_ids"]:
                 self._hide_patients(self._tables[name])
         table = self._tables[name]
         for column, value in where.items():
             table = table[table[column] == value]
         return table
+
+    @cached_property
+    def _bands(self) -> dict[str, str]:
+        """Each wavenumber's name in the tables, and its shorter one in the report."""
+        axis = self.distinct("class_means", "wavenumber")
+        return dict(zip(wavenumber_names(axis), band_names(axis), strict=True)) if axis else {}
+
+    @cached_property
+    def wavenumbers(self) -> dict[str, float]:
+        """By the name that the report gives them."""
+        return {band: float(name) for name, band in self._bands.items()}
 
     def _hide_patients(self, subgroups: pd.DataFrame) -> None:
         """Where the subgroups, or the sites that are held out, are single patients."""

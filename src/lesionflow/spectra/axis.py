@@ -52,9 +52,14 @@ def with_defaults(steps: dict[str, Any], wavenumbers: Sequence[float], gaps: Gap
     return steps
 
 
+def wavenumber_names(wavenumbers: Sequence[float] | Array) -> list[str]:
+    """As features."""
+    return [f"{wavenumber:.12g}" for wavenumber in wavenumbers]
+
+
 def band_names(wavenumbers: Sequence[float]) -> list[str]:
     """For readers: with just the decimals that tell neighbours apart."""
-    decimals = max(0, math.ceil(-math.log10(spacing(np.array(wavenumbers)))))
+    decimals = max(0, math.ceil(-math.log10(spacing(np.array(wavenumbers))))) if len(wavenumbers) > 1 else 0
     while len(set(names := [f"{wavenumber:.{decimals}f}" for wavenumber in wavenumbers])) < len(names):
         decimals += 1
     return names

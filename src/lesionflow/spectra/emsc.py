@@ -1,8 +1,11 @@
 """Extended multiplicative signal correction (Martens and Stark, 1991)."""
 
+from typing import Any
+
 import numpy as np
 
 from lesionflow.arrays import Array
+from lesionflow.spectra import EMSC_DEGREE
 from lesionflow.spectra.steps import bridged
 
 
@@ -11,8 +14,9 @@ def fit_reference(train: Array, axis: Array) -> Array:
     return np.asarray(bridged(train[:, : len(axis)], axis).mean(axis=0))
 
 
-def correct(features: Array, axis: Array, reference: Array, degree: int) -> Array:
+def correct(features: Array, axis: Array, reference: Array, steps: dict[str, Any]) -> Array:
     """Each spectrum is fitted as b * reference + a polynomial, and becomes (spectrum - polynomial) / b."""
+    degree = steps.get("emsc_degree", EMSC_DEGREE)
     trends = np.polynomial.legendre.legvander(2 * (axis - axis[0]) / np.ptp(axis) - 1, degree)
     size = np.abs(reference).max() or 1.0
     solver = np.linalg.pinv(np.column_stack([reference / size, trends]))

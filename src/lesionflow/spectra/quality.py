@@ -17,13 +17,14 @@ def is_empty(spectra: Array) -> Array:
 def is_saturated(spectra: Array) -> Array:
     """A flat top that is reached abruptly. A broad band whose values were rounded is reached in the smallest steps."""
     top = spectra == spectra.max(axis=1, keepdims=True)
-    flat = np.lib.stride_tricks.sliding_window_view(top, SHORTEST_PLATEAU, axis=1).all(axis=2).any(axis=1)
+    windows = np.lib.stride_tricks.sliding_window_view(top, SHORTEST_PLATEAU, axis=1)
+    flat: Array = np.asarray(windows.all(axis=2)).max(axis=1)
     for row in np.flatnonzero(flat):
         steps = np.abs(np.diff(spectra[row]))
         edges = steps[top[row, 1:] != top[row, :-1]]
         blanked = spectra[row].max() == 0
         flat[row] = len(edges) > 0 and not blanked and edges.max() > 4 * steps[steps > 0].min()
-    return np.asarray(flat)
+    return flat
 
 
 def noisiness(spectra: Array) -> Array:

@@ -89,7 +89,7 @@ def _filter(spectra: Array, axis: Array, steps: dict[str, Any]) -> Array:
     order, window = steps.get("derivative", 0), min(steps["smooth"], len(axis) - 1 + len(axis) % 2)
     degree, half = min(steps.get("smooth_degree", SMOOTH_DEGREE), window - 1), window // 2
     if window == 1:
-        return spectra * (order == 0)
+        return np.zeros_like(spectra) if order else spectra
     weights = savgol_filter(np.eye(window), window, degree, deriv=order, axis=0)
     filtered = correlate1d(spectra, weights[half], axis=1)
     filtered[:, :half] = (spectra[:, None, :window] * weights[:half]).sum(axis=2)

@@ -50,6 +50,7 @@ def _facts(study: "PlannedStudy") -> dict[str, Any]:
     return {
         "classes": study.cohort.classes,
         "features": len(study.cohort.feature_names),
+        "spectra": study.cohort.schema().screening | {"steps": study.config.spectra.steps_for(study.cohort)},
         "design": asdict(study.design),
         "splits": len(outer),
         "pairs": len(study.sizes.keys() - {WHOLE, *outer}),

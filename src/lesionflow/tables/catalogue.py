@@ -13,6 +13,7 @@ from lesionflow.tables import (
     explanations,
     groups,
     performance,
+    spectra,
     stability,
     tuning,
     usefulness,
@@ -57,6 +58,9 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
     "component_scores": explanations.component_scores,
     "patterns": explanations.patterns,
     "class_means": explanations.class_means,
+    "class_differences": spectra.class_differences,
+    "example_spectra": spectra.example_spectra,
+    "vip": spectra.vip,
 }
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from lesionflow.arrays import Array
 from lesionflow.features.transform import Transform
 from lesionflow.tables.performance import Rows
+from lesionflow.tables.spectra import described_spectra
 from lesionflow.tables.study import Study
 
 LOADINGS_SHOWN = 20  # for each component of a table; spectra get every wavenumber
@@ -57,7 +58,7 @@ def patterns(study: Study) -> pd.DataFrame:
 def class_means(study: Study) -> pd.DataFrame:
     cohort, tables = study.cohort, [pd.DataFrame()]
     for label, name in enumerate(cohort.classes if cohort.wavenumbers else []):
-        spectra = pd.DataFrame(cohort.features[cohort.labels == label, : len(cohort.wavenumbers or ())])
+        spectra = pd.DataFrame(described_spectra(study)[cohort.labels == label])
         tables.append(
             pd.DataFrame({"class": name, "wavenumber": cohort.wavenumbers, "mean": spectra.mean(), "sd": spectra.std()})
         )
@@ -65,8 +66,8 @@ def class_means(study: Study) -> pd.DataFrame:
 
 
 def _projections(study: Study) -> Iterator[tuple[str, Transform, Array, int, str | None]]:
-    """Each method's first view with components, and how many of them it uses."""
-    for results in study.methods:
+    """Each method's first view with components, and how many of them it uses. One part of a blend would mislead."""
+    for results in (results for results in study.methods if len(results.method.families) == 1):
         for index, (harmonise_by, transform) in enumerate(results.predictor.views):
             if transform.axes is not None:
                 kept = max(member.width for member in results.predictor.members if member.view == index)

@@ -1,10 +1,12 @@
 """What the searches found and chose."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
 from lesionflow.recipe import NESTED, PROTOCOLS, Method
 from lesionflow.search.selection import Pick, cell_at
+from lesionflow.spectra import steps_title
 from lesionflow.splitting.design import WHOLE
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import MethodResults, Study
@@ -63,4 +65,6 @@ def cell_columns(method: Method, pick: Pick, cv_score: float | None) -> dict[str
     # As text, since pandas would write 3 as 3.0 in a column with blanks.
     setting |= {axis: str(setting[axis]) for axis, _ in search.axes if isinstance(setting[axis], int)}
     named = {"cv_score": cv_score, "ranking": search.view.ranking, "classifier": search.label}
+    if any(other.view.steps for other in method.searches):
+        named["spectra"] = steps_title(json.loads(search.view.steps or "{}")) or "as read"
     return dict.fromkeys(FIXED_COLUMNS) | setting | named

@@ -21,9 +21,9 @@ from lesionflow.report.figures.canvas import (
     panel,
     short,
 )
+from lesionflow.report.figures.spectra import WAVENUMBER, along_axis
 from lesionflow.report.results import Results
 
-WAVENUMBER = "Wavenumber (cm⁻¹)"
 COMPONENTS_SHOWN = 30
 LOADINGS_SHOWN = 3
 NAMED_TICKS = 30
@@ -34,7 +34,8 @@ def scree(results: Results) -> Iterator[Drawing]:
         table = results.table("components", method=method)
         kept = int(table["kept"].sum())
         table = table.head(max(kept, COMPONENTS_SHOWN))
-        figure, axes = panel("Principal component, as ranked", "Share of variance", height=3.2)
+        kind = "PLS" if results.methods[method].searches[0].view.ranking == "pls" else "Principal"
+        figure, axes = panel(f"{kind} component, as ranked", "Share of variance", height=3.2)
         entries: list[tuple[Artist, str]] = []
         for part, fill, label in (table[:kept], colour(0), "Kept"), (table[kept:], "#b8b8b8", "Not kept"):
             if len(part):
@@ -72,7 +73,7 @@ def class_means(results: Results) -> Iterator[Drawing]:
     entries: list[tuple[Artist, str]] = []
     for place, name in enumerate(results.classes):
         table = results.table("class_means", **{"class": name})
-        across, mean, sd = table["wavenumber"], table["mean"], table["sd"]
+        across, mean, sd = along_axis(table, "mean", "sd")
         axes.fill_between(across, mean - sd, mean + sd, color=colour(place), alpha=0.15, linewidth=0)
         entries.append((axes.plot(across, mean, linewidth=0.9, **line_style(place))[0], short(name)))
     axes.margins(x=0)
@@ -115,7 +116,8 @@ def loadings(results: Results) -> Iterator[Drawing]:
             axes.axhline(0, **GUIDE)
             axes.set(ylabel=f"Component {number}", xmargin=0)
         stack[-1].set_xlabel(WAVENUMBER)
-        caption = f"Loadings of the first components of {method} on the standardised intensities."
+        scaled = "centred" if results.methods[method].searches[0].view.scaling == "centre" else "standardised"
+        caption = f"Loadings of the first components of {method} on the {scaled} intensities."
         yield Drawing("loadings", figure, caption)
 
 

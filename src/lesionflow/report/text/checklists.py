@@ -14,10 +14,11 @@ IN_METHODS: Answer = (RUN, "Methods")
 
 def checklists(results: Results) -> Iterator[Table]:
     header, shared = ["Item", "Topic", "Answered by", "Where, and what to add"], _answers(results)
-    for caption, items, source in (
+    guidelines = (
         ("TRIPOD+AI, for prediction models.", _tripod(shared), "Collins et al., BMJ 2024;385:e078378."),
         ("CLEAR, for radiomics.", _clear(shared), "Kocak et al., Insights into Imaging 2023;14:75."),
-    ):
+    )
+    for caption, items, source in guidelines[: 1 if results.has("class_means") else None]:  # spectra are no radiomics
         lines = [[number, topic, *answer] for number, topic, answer in items]
         yield Table(caption, header, lines, len(header), f"The items in full: {source}")
 

@@ -8,7 +8,7 @@ from lesionflow.errors import counted
 from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
 from lesionflow.report.text.recipes import describe_method
-from lesionflow.report.text.spectra import describe_steps
+from lesionflow.report.text.spectra import describe_spectra
 from lesionflow.statistics.estimates import ONE_CLASS_INFLATION, REFITTING_INFLATION
 from lesionflow.statistics.intervals import BOOTSTRAP_ROUNDS
 
@@ -83,7 +83,7 @@ def _preprocessing(results: Results) -> list[str]:
     if reasons := Counter(row["reason"] for row in results.rows("left_out", kind="row")):
         counts = [f"{counted(count, 'further case')} ({reason})" for reason, count in reasons.items()]
         sentences.append(f"We left out {joined(counts)}.")
-    return sentences + describe_steps(results.config["spectra"])
+    return sentences + describe_spectra(results.config["spectra"], results.facts["spectra"], results.cases)
 
 
 def _nesting(results: Results) -> list[str]:

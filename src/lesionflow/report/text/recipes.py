@@ -1,15 +1,18 @@
 """One method in words, from its resolved searches."""
 
+import json
 from collections import defaultdict
 
 from lesionflow.classifiers import classifier_of
 from lesionflow.errors import counted
 from lesionflow.recipe import Method, Search, View, are_numbers
 from lesionflow.report.formatting import METRICS, K, axis_values, joined, ranking_title
+from lesionflow.report.text.spectra import describe_steps
 
 RANKED = {
     "pca": "the first k principal components",
     "pca_separation": "the k principal components that best separate the classes",
+    "pls": "the first k partial least squares components",
     "anova": "the k features with the highest ANOVA F",
     "mrmr": "k features picked by minimum redundancy and maximum relevance",
 }
@@ -29,6 +32,7 @@ def describe_method(name: str, method: Method, classes: int) -> str:
     ]
     return " ".join(
         [
+            *_own_steps(name, method),
             f"For {name}, {'; or '.join(preparations)}.",
             f"The {'classifiers were' if len(inputs) > 1 else 'classifier was'} {'; and '.join(clauses)}.",
             *_weighting(method),
@@ -37,13 +41,22 @@ def describe_method(name: str, method: Method, classes: int) -> str:
     )
 
 
+def _own_steps(name: str, method: Method) -> list[str]:
+    forms = list(dict.fromkeys(describe_steps(json.loads(search.view.steps or "{}")) for search in method.searches))
+    if len(forms) == 1:
+        return [f"For {name}, each spectrum was {forms[0]}."] if forms[0] else []
+    listed = "; ".join(form or "as read" for form in forms)
+    return [f"For {name}, classifiers were fitted to each spectrum in {len(forms)} forms: {listed}."]
+
+
 def _preparation(view: View) -> str:
     which = "features" if view.features == ("*",) else f"the features matching {joined(view.features, 'or')}"
     steps = [ROBUST] * (view.scaling == "robust")
     steps += [f"harmonised across {view.harmonise_by} with ComBat (for sites seen in training)"] * bool(
         view.harmonise_by
     )
-    clauses = [f"{which} were {', then '.join([*steps, 'standardised'])}"]
+    last = "mean-centred without scaling" if view.scaling == "centre" else "standardised"
+    clauses = [f"{which} were {', then '.join([*steps, last])}"]
     if view.max_correlation:
         clauses.append(f"any correlating above {view.max_correlation:g} in size with one kept earlier was dropped")
     if view.always:
@@ -89,9 +102,10 @@ def _choice(method: Method) -> list[str]:
             f"Of these {counted(cells, 'setting')}, the one with the highest mean {metric} over the inner folds was "
             f"kept, ties going to the smaller values{listed}."
         ]
+    on_each = ", on each form of the spectra," * (len({search.view.steps for search in method.searches}) > 1)
     return [
-        f"Of these {counted(cells, 'setting')}, each kind of classifier kept up to {method.best}, those with the "
-        f"highest mean {metric} over the inner folds. Within a kind their scores were standardised and averaged, then "
-        "turned into log odds for classes of equal size by a logistic fit to the inner held-out scores. "
+        f"Of these {counted(cells, 'setting')}, each kind of classifier{on_each} kept up to {method.best}, those "
+        f"with the highest mean {metric} over the inner folds. Within a kind their scores were standardised and "
+        "averaged, then turned into log odds for classes of equal size by a logistic fit to the inner held-out scores. "
         "The method's score is the mean of these log odds."
     ]
