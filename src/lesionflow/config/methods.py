@@ -105,8 +105,9 @@ class MethodConfig(Section):
                 misplaced = self.estimator and key in classifier_keys()
                 remedy = ". An estimator's own keys go under `parameters` or `grid`." if misplaced else ""
                 raise ValueError(f"{key!r} has no effect on {what}{remedy}")
-        if raw_spectra and preset.on_raw_spectra:
-            built = [_search(entry | overrides) for entry in preset.on_raw_spectra]
+        if raw_spectra and preset.on_raw_spectra and not overrides.keys() & {"classifier", "ranking", "k"}:
+            preset = preset.on_raw_spectra
+            built = [_search(entry | overrides) for entry in preset.searches]
         searches = [search for search, _ in built]
         distinct = tuple(search for i, search in enumerate(searches) if search not in searches[:i])
         return Method(distinct, self.metric or preset.metric, preset.best)

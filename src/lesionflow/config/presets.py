@@ -1,6 +1,5 @@
 """The named methods. A preset is written in the config's own keys, with one entry for each search it runs."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 DEFAULT_K = "1..30"
@@ -10,7 +9,7 @@ class Preset(NamedTuple):
     searches: list[dict[str, Any]]
     metric: str = "accuracy"
     best: int = 1
-    on_raw_spectra: Sequence[dict[str, Any]] = ()  # in place of `searches`, if the config names no step
+    on_raw_spectra: "Preset | None" = None  # takes its place on spectra for which the config names no step
 
 
 _ROBUST = {"scaling": "robust", "class_weight": "balanced"}
@@ -24,8 +23,23 @@ _AUTO = [
     for ranking in ("mrmr", "anova", "none")
 ] + [_ROBUST | {"family": "trees", "classifier": "extra_trees", "ranking": "none"}]
 
+# The derivative's window follows the axis. Components of centred spectra cope with a background that swamps the rest.
+_FORMS = {"as read": {}, "SNV": {"normalise": "snv"}, "derivative": {"derivative": 1, "normalise": "snv"}}
+_CENTRED_LDA = {"classifier": "lda", "scaling": "centre", "class_weight": "balanced"}
+_ON_EACH_FORM = {
+    "pls": _CENTRED_LDA | {"ranking": "pls", "k": [1, 2, 3, 4, 6, 8, 10, 12, 15, 18, 22]},
+    "pca": _CENTRED_LDA | {"ranking": "pca", "k": [2, 3, 4, 6, 8, 10, 12, 15, 18, 22, 26, 30]},
+    "svm": _ROBUST | _TUNED_FAMILIES["svm"] | {"classifier": "svm", "ranking": "none"},
+}
+_AUTO_ON_SPECTRA = [
+    keys | {"family": f"{name}, {form}", "spectra": steps}
+    for form, steps in _FORMS.items()
+    for name, keys in _ON_EACH_FORM.items()
+    if steps or name != "svm"
+] + [_AUTO[-1] | {"spectra": _FORMS["derivative"]}]
+
 PRESETS = {
-    "auto": Preset(_AUTO, metric="auc", best=10),
+    "auto": Preset(_AUTO, metric="auc", best=10, on_raw_spectra=Preset(_AUTO_ON_SPECTRA, metric="auc", best=4)),
     "pca_svm": Preset([{"classifier": "svm", "ranking": "pca"}]),
     "sigmoid_svm": Preset(
         [

@@ -13,7 +13,7 @@ from lesionflow.config.spectra import DEFAULT_DESPIKE, ScreeningConfig
 from lesionflow.errors import InputError, counted, listing
 from lesionflow.reading.account import Account
 from lesionflow.spectra import quality
-from lesionflow.spectra.axis import Gaps, stretches
+from lesionflow.spectra.axis import Gaps, spacing, stretches
 from lesionflow.spectra.spikes import SIDE, find_spikes
 from lesionflow.spectra.steps import bridged
 
@@ -92,7 +92,7 @@ def _spikes(spectra: Array, axis: Array, gaps: Gaps, threshold: float) -> Array:
     for rows, some in _batches(spectra, axis):
         for part in stretches(axis, gaps):
             if len(axis[part]) > 2 * SIDE:
-                spiked[rows, part] = find_spikes(some[:, part], threshold)
+                spiked[rows, part] = find_spikes(some[:, part], spacing(axis[part]), threshold)
     return np.asarray(spiked & ~np.isnan(spectra))
 
 

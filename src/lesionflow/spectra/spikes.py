@@ -7,6 +7,7 @@ from lesionflow.spectra import DESPIKE_WINDOW
 
 MAD_TO_SD = 1.4826
 WIDEST_SPIKE = 3  # points
+NARROWEST_BAND = 8.5  # cm-1, at its foot
 SIDE = 3  # points looked at on each side
 HIGHEST_SHOULDER = 0.05  # of the height, beyond the noise
 
@@ -18,8 +19,11 @@ def noise_of(spectra: Array, order: int = 2) -> Array:
     return np.asarray(MAD_TO_SD * spread / np.sqrt({1: 2, 2: 6}[order]))
 
 
-def find_spikes(spectra: Array, threshold: float) -> Array:
-    """Which points are spiked. A ray rises straight from its neighbours; even a narrow band lifts them too."""
+def find_spikes(spectra: Array, step: float, threshold: float) -> Array:
+    """Which points are spiked. A ray rises straight from its neighbours; even a narrow band lifts them too.
+
+    Where the axis's `step` is so long that a band may fit in those points, a spike has to dwarf the rest as well.
+    """
     count, noise = spectra.shape[1], noise_of(spectra)[:, None]
     noise = np.where(noise > 0, noise, np.inf)  # with no noise to go by, nothing stands out from it
     padded, spiked = np.pad(spectra, ((0, 0), (SIDE, SIDE)), "reflect"), np.zeros(spectra.shape, bool)
@@ -33,6 +37,8 @@ def find_spikes(spectra: Array, threshold: float) -> Array:
         found = peak.min(axis=1) - np.maximum(left[:, 0], right[:, 0]) > threshold * own_noise
         found &= np.ptp(level, axis=1) < HIGHEST_SHOULDER * height + 2 * own_noise
         found &= np.maximum(np.ptp(left, axis=1), np.ptp(right, axis=1)) < height / 3 + 2 * own_noise
+        if width > 1 and width * step > NARROWEST_BAND:
+            found[found] = height[found] > np.ptp(np.sort(spectra[rows[found]])[:, : -2 * WIDEST_SPIKE], axis=1)
         spiked[rows[found, None], starts[found, None] + np.arange(width)] = True
     return spiked
 

@@ -106,13 +106,14 @@ def patterns(results: Results) -> Iterator[Drawing]:
 def loadings(results: Results) -> Iterator[Drawing]:
     for method in results.methods_in("loadings")[:1]:
         table = results.table("loadings", method=method)
-        if _wavenumbers(results, table["feature"]) is None:
+        if not len(table := table[table["feature"].isin(results.wavenumbers)]):
             return
         components = [*table[table["component"] <= LOADINGS_SHOWN].groupby("component")]
         figure = new_figure(WIDE, 0.5 + 0.9 * len(components))
         stack = figure.subplots(len(components), sharex=True, sharey=True, squeeze=False)[:, 0]
         for axes, (number, rows) in zip(stack, components, strict=True):
-            axes.plot(*_ascending(rows["feature"].map(float), rows["loading"]), color=colour(0), linewidth=0.9)
+            line = rows.assign(wavenumber=rows["feature"].map(results.wavenumbers)).sort_values("wavenumber")
+            axes.plot(*along_axis(line, "loading"), color=colour(0), linewidth=0.9)
             axes.axhline(0, **GUIDE)
             axes.set(ylabel=f"Component {number}", xmargin=0)
         stack[-1].set_xlabel(WAVENUMBER)

@@ -37,8 +37,9 @@ def preparation(results: Results) -> Iterator[Drawing]:
             (fit,) = panels[0].plot(*along_axis(lines["baseline"], "intensity"), "k--", linewidth=0.7, zorder=4)
     add_legend(figure, entries + ([(fit, "Fitted baseline")] if "baseline" in stages else []))
     after = ", and after each preparation that a method used" * (len(shown) > 1)
-    with_fit = " with its fitted baseline" * ("baseline" in stages)
-    yield Drawing("spectra", figure, f"The first spectrum of each class as it was read{with_fit}{after}.")
+    with_fit = ", with its fitted baseline" * ("baseline" in stages)
+    caption = f"The first case of each class as it was read, after any spike removal and averaging{with_fit}{after}."
+    yield Drawing("spectra", figure, caption)
 
 
 def class_differences(results: Results) -> Iterator[Drawing]:

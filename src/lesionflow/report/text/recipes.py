@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Callable
 
 from lesionflow.classifiers import classifier_of
 from lesionflow.errors import counted
@@ -16,11 +17,12 @@ RANKED = {
     "anova": "the k features with the highest ANOVA F",
     "mrmr": "k features picked by minimum redundancy and maximum relevance",
 }
+AS_READ = "as read"
 ROBUST = "centred on their median, scaled by their interquartile range and passed through the inverse hyperbolic sine"
 
 
 def describe_method(name: str, method: Method, classes: int) -> str:
-    preparations = dict.fromkeys(_preparation(search.view) for search in method.searches)
+    preparations = _with_users(method, _preparation)
     inputs: dict[str, list[Search]] = defaultdict(list)
     for search in method.searches:
         inputs[_classifier(search, classes)].append(search)
@@ -41,12 +43,20 @@ def describe_method(name: str, method: Method, classes: int) -> str:
     )
 
 
+def _with_users(method: Method, describe: Callable[[View], str]) -> list[str]:
+    """Each distinct description, followed by the classifiers that it is for unless that is all of them."""
+    users: dict[str, dict[str, None]] = defaultdict(dict)
+    for search in method.searches:
+        users[describe(search.view)][classifier_of(search).title(search.classifier)] = None
+    every = {title for titles in users.values() for title in titles}
+    return [text + f" (for {joined(titles)})" * (titles.keys() != every) for text, titles in users.items()]
+
+
 def _own_steps(name: str, method: Method) -> list[str]:
-    forms = list(dict.fromkeys(describe_steps(json.loads(search.view.steps or "{}")) for search in method.searches))
+    forms = _with_users(method, lambda view: describe_steps(json.loads(view.steps or "{}")) or AS_READ)
     if len(forms) == 1:
-        return [f"For {name}, each spectrum was {forms[0]}."] if forms[0] else []
-    listed = "; ".join(form or "as read" for form in forms)
-    return [f"For {name}, classifiers were fitted to each spectrum in {len(forms)} forms: {listed}."]
+        return [] if forms == [AS_READ] else [f"For {name}, each spectrum was {forms[0]}."]
+    return [f"For {name}, each spectrum was used in {len(forms)} forms: {'; '.join(forms)}."]
 
 
 def _preparation(view: View) -> str:
