@@ -4,6 +4,7 @@ import numpy as np
 
 from lesionflow.cohort import Cohort
 from lesionflow.config.methods import MethodConfig
+from lesionflow.config.preparing import method_for
 from lesionflow.tables.in_memory import run_study
 from lesionflow.tables.performance import estimates
 
@@ -31,7 +32,7 @@ def simulated_cohort(rows=60, columns=8, signal=1.0, seed=0, classes=2):
 
 def study_of(cohort, design, *methods):
     configs = [MethodConfig.model_validate(method) for method in methods]
-    return run_study(cohort, design, {config.name: config.resolve() for config in configs})
+    return run_study(cohort, design, {config.name: method_for(config, cohort) for config in configs})
 
 
 def nested(cohort, design, method, metric="auc"):

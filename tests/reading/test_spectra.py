@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from lesionflow.config.loading import load_config
+from lesionflow.config.spectra import ScreeningConfig
 from lesionflow.errors import InputError
 from lesionflow.reading.assemble import read_cohort
 from tests.project import CHECKOUT
@@ -161,9 +162,59 @@ def test_a_bad_spectrum_is_named(axis, above, message):
 def test_crop():
     write_folder()
     data = config(path="scans", **BY_NAME)
-    assert read_cohort(data, crop=(403, 410)).features.tolist() == spectra()[:, 2:6].tolist()
+    cohort = read_cohort(data, spectra=ScreeningConfig(crop=(403, 410)))
+    assert cohort.features.tolist() == spectra()[:, 2:6].tolist()
+    cohort = read_cohort(data, spectra=ScreeningConfig(crop=[(500, 504), (403, 406)]))
+    assert (cohort.wavenumbers, cohort.schema().screening["gaps"]) == ([404, 406, 500, 502, 504], [[406, 500]])
     with pytest.raises(InputError, match=r"spectra\.crop.*400 to 518"):
-        read_cohort(data, crop=(600, 700))
+        read_cohort(data, spectra=ScreeningConfig(crop=(600, 700)))
+
+
+def test_a_repeated_wavenumber_is_averaged():
+    write_folder()
+    values = np.insert(spectra()[0], 5, spectra()[0, 5])
+    values[5:7] += [1, -1]
+    write_spectrum("scans/benign_1.txt", np.insert(AXIS, 5, AXIS[5]), values)
+    np.testing.assert_allclose(read(path="scans", **BY_NAME).features, spectra())
+
+
+def test_nothing_is_interpolated_across_a_region_that_a_file_lacks():
+    write_folder()
+    write_spectrum("scans/benign_1.txt", np.delete(AXIS, slice(20, 40)), np.delete(spectra()[0], slice(20, 40)))
+    assert read(path="scans", **BY_NAME).wavenumbers == np.delete(AXIS, slice(20, 40)).tolist()
+
+
+@pytest.mark.parametrize("shifted", [lambda row: row % 2, lambda row: row // 2 % 2])
+def test_axes_that_go_with_the_class_stop_the_run(shifted):
+    for row, values in enumerate(spectra(20)):
+        write_spectrum(f"scans/{('benign', 'malignant')[row % 2]}_{row}.txt", AXIS + shifted(row), values)
+    data = config(path="scans", **BY_NAME)
+    if shifted(1):
+        with pytest.raises(InputError, match="classes were measured on different wavenumber axes"):
+            read_cohort(data)
+    cautions = read_cohort(data, spectra=ScreeningConfig(allow_axes_by_class=True)).cautions
+    assert any("different wavenumber axes" in caution for caution in cautions) == bool(shifted(1))
+
+
+@pytest.mark.parametrize("keys", [{}, {"spectra": True}])
+def test_an_axis_in_the_second_row(keys):
+    table = pd.DataFrame([AXIS, *spectra()]).add_prefix("Var").assign(lesion=["ramanShift", *NAMES])
+    assert_is_the_cohort(read(table, **BY_NAME | {"id": "lesion"} | keys))
+
+
+@pytest.mark.parametrize("heading", ["X{:g}", "{:g}", "wn_{:g}"])
+def test_wavenumbers_with_a_prefix_or_out_of_order(heading):
+    table = pd.DataFrame(spectra(), columns=map(heading.format, AXIS)).iloc[:, np.roll(range(len(AXIS)), 20)]
+    with pytest.raises(InputError, match="1 column: 'z1'"):
+        read(table.assign(lesion=NAMES, z1=[5.5, 1.5, 7.5, 2.5, 9.5, 3.5]), **BY_NAME | {"id": "lesion"})
+    assert_is_the_cohort(read(**BY_NAME | {"id": "lesion"}, exclude="z1"))
+
+
+def test_numbered_names_are_a_table_or_a_question():
+    table, keys = pd.DataFrame(spectra()), BY_NAME | {"id": "lesion"}
+    assert read(table.add_prefix("X").drop(columns="X3").assign(lesion=NAMES), **keys).wavenumbers is None
+    with pytest.raises(InputError, match=r"such as 'bin400'.*spectra: true"):
+        read(table.set_axis([f"bin{x:g}" for x in AXIS], axis=1).assign(lesion=NAMES), **keys)
 
 
 @pytest.mark.parametrize(

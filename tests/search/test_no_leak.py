@@ -5,9 +5,10 @@ import pytest
 
 from lesionflow.splitting.design import Design
 from tests.project import SMALL_SVM
+from tests.spectra.samples import as_cohort, raman
 from tests.studies import cohort_of, nested, simulated_cohort, study_of
 
-METHODS = [SMALL_SVM, "logistic", "sigmoid_svm", "paraconsistent", "auto"]
+METHODS = [SMALL_SVM, "logistic", "sigmoid_svm", "paraconsistent", "auto", "pls_da", "pca_lda"]
 METHODS += [SMALL_SVM | {"ranking": name, "gamma_scale": "relative"} for name in ("pca_separation", "mrmr")]
 
 
@@ -31,6 +32,12 @@ def test_a_wrecked_test_row_moves_no_other(method, wreck):
     cohort = simulated_cohort(50, 70)
     cohort.features[::7, ::3] = np.nan
     assert_no_leak(cohort, Design(repeats=1, inner_folds=3), method, wreck)
+
+
+@pytest.mark.parametrize("method", ["auto", {"preset": "pls_da", "spectra": {"smooth": 5, "normalise": "emsc"}}])
+@pytest.mark.parametrize("wreck", [np.arange(200) ** 3 * 1e9, np.nan])
+def test_a_wrecked_test_spectrum_moves_no_other(method, wreck):
+    assert_no_leak(as_cohort(*raman(glow=100)), Design(repeats=1, inner_folds=3), method, wreck)
 
 
 @pytest.mark.parametrize("ranking", ["pca", "anova"])

@@ -50,9 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
     print("Strongest single predictors, by their own AUC. Make sure that each is known before the diagnosis:")
     bands = dict(zip(cohort.feature_names, band_names(cohort.wavenumbers or []), strict=False))
     for line in strongest_predictors(cohort):
-        print(
-            f"  {line['auc']:.3f}  {bands.get(line['feature'], line['feature'])} ({line['direction']} in {line['class']!r})"
-        )
+        name = bands.get(line["feature"], line["feature"])
+        print(f"  {line['auc']:.3f}  {name} ({line['direction']} in {line['class']!r})")
     if plan.notes:
         print("Notes:", *plan.notes, sep="\n  ")
     if arguments.all:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from lesionflow.commands.options import add_tables_option
 from lesionflow.config.data import DataConfig, listed
-from lesionflow.config.presets import DEFAULT_METHODS, PRESETS
+from lesionflow.config.presets import DEFAULT_METHODS, METHODS_FOR_SPECTRA, PRESETS
 from lesionflow.config.section import explain
 from lesionflow.config.writing import as_yaml
 from lesionflow.errors import InputError
@@ -32,11 +32,11 @@ SUGGESTED = {
     "exclude": ('["note_*"]', "names or patterns of columns that are not predictors"),
     "classes": ("{cancer: [BCC, SCC], normal: [NO]}", "merge classes; those not listed are left out"),
 }
-REST = f"""
+REST = """
 evaluation:
   scheme: holdout  # or kfold, leave_one_out
 
-methods: [{", ".join(DEFAULT_METHODS)}]  # any of {", ".join(PRESETS)}
+methods: [{methods}]  # any of {presets}
 """
 
 
@@ -99,7 +99,8 @@ def study_text(proposal: Proposal) -> str:
     asked = {*proposal.questions, *["clinical"] * ("exclude" in proposal.questions)}
     unused = SUGGESTED.keys() - values.keys() - asked
     lines += [f"  # {key}: {example}  # {purpose}" for key, (example, purpose) in SUGGESTED.items() if key in unused]
-    return "\n".join([*lines, REST])
+    methods = METHODS_FOR_SPECTRA if proposal.spectra else DEFAULT_METHODS
+    return "\n".join([*lines, REST.format(methods=", ".join(methods), presets=", ".join(PRESETS))])
 
 
 def _alternatives(question: Question) -> list[str]:

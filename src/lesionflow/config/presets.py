@@ -61,4 +61,5 @@ PRESETS = {
     "pca_lda": Preset([{"classifier": "lda", "ranking": "pca", "scaling": "centre"}], "auc"),
 }
 ESTIMATOR_DEFAULTS = Preset([{"ranking": "none"}])  # for a method that names an estimator and no preset
+METHODS_FOR_SPECTRA = ("auto", "pls_da", "pca_lda")  # as `init` writes them
 DEFAULT_METHODS = ("auto", "pca_svm", "logistic")

@@ -30,7 +30,7 @@ def describe_columns(proposal: Proposal) -> None:
         records = gather(proposal.data, (), account)
     except InputError as error:
         return proposal.ask(STOP, str(error), [])
-    proposal.notes = account.notes
+    proposal.notes, proposal.spectra = account.notes, bool(records.spectra)
     labels = _choose_label(proposal, records)
     _ask_positive(proposal, labels)
     likely = _ask_patients(proposal, records, labels)

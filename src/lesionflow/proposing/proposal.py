@@ -17,6 +17,7 @@ class Proposal:
     remarks: dict[str, str] = field(default_factory=dict)  # by key: why it has its value
     questions: dict[str, Question] = field(default_factory=dict)  # by key: what only a person can say
     notes: list[str] = field(default_factory=list)
+    spectra: bool = False  # whether the cases are spectra
 
     def decide(self, key: str, value: object, why: str) -> None:
         self.data = self.data.model_copy(update={key: value})

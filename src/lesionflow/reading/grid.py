@@ -129,7 +129,7 @@ def _in_gap(axis: Array, grid: Array) -> Array:
     """The points of the grid in a region that was cut out of the axis."""
     step = np.clip(axis.searchsorted(grid), 1, len(axis) - 1) - 1
     nearest = np.minimum(grid - axis[step], axis[step + 1] - grid)
-    return np.asarray(wide_gaps(axis)[step] & (nearest > spacing(axis)))
+    return np.asarray(wide_gaps(axis)[step] & (nearest > spacing(axis) / 2))
 
 
 def _span(axis: Array) -> str:

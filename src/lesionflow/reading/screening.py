@@ -36,7 +36,8 @@ def faults_of(spectra: Array, axis: Array, rules: dict[str, Any]) -> Array:
     """For each spectrum one of `FAULTS`, or blank. One with no value at all is left to `gaps`."""
     faults = np.full(len(spectra), "", object)
     for rows, some in _batches(spectra, axis) if "noise_limit" in rules else ():
-        signs = quality.is_empty(some), quality.is_saturated(some), quality.noisiness(some) > rules["noise_limit"]
+        unbridged = np.where(np.isnan(spectra[rows]), some.min(axis=1, keepdims=True), some)  # a bridge may be flat
+        signs = quality.is_empty(some), quality.is_saturated(unbridged), quality.noisiness(some) > rules["noise_limit"]
         faults[rows] = np.where(np.isnan(spectra[rows]).all(axis=1), "", np.select(signs, FAULTS, ""))
     return faults
 

@@ -133,12 +133,10 @@ def _traces(body: _Body, source: SourceConfig) -> list[Traces]:
         return traces
     if wider := [row for row, cells in enumerate(body.rows) if len(cells) > width and _width(cells) > width]:
         raise InputError(f"{body.name}, line {body.lines[wider[0]]} has more numbers than the other lines. Correct it.")
-    alike = len(names) > 2 and len({re.sub(r"\d+", "", name) for name in names[1:width]}) == 1
-    if width > 2 and (width > WIDEST_SPECTRUM_FILE or names[:1] == ["X-Axis"] or (alike and is_axis(names[0]))):
+    if width > 2 and _are_all_spectra(names[:width], width, source.spectrum_columns):
         numbers = body.numbers(range(width))
         axes = [0, *(c for c, name in enumerate(names[1:width], 1) if name == names[0] or is_axis(name)), width]
-        if not is_counting(numbers[:, 0].tolist()) or not source.spectrum_columns:
-            return [part for start, end in pairwise(axes) for part in _by_column(numbers[:, start:end])]
+        return [part for start, end in pairwise(axes) for part in _by_column(numbers[:, start:end])]
     if source.spectrum_columns or width == 2:
         return _in_turn(body.name, body.numbers([place - 1 for place in source.spectrum_columns or (1, 2)]))
     numbers = body.numbers(range(width))
@@ -151,6 +149,14 @@ def _traces(body: _Body, source: SourceConfig) -> list[Traces]:
         "intensity, as in `spectrum_columns: [1, 2]`. If each column after the first is a spectrum, set "
         "`layout: columns`, with `group: file` if a file is one patient."
     )
+
+
+def _are_all_spectra(names: list[str], width: int, chosen: tuple[int, int] | None) -> bool:
+    """Whether the columns after the first are a map's. Choosing two must not reduce a map to its first spectrum."""
+    alike, wide = len({re.sub(r"\d+", "", name) for name in names[1:]}) <= 1, width > WIDEST_SPECTRUM_FILE
+    if chosen and chosen[0] != 1:
+        return False
+    return names[:1] == ["X-Axis"] or (alike and any(map(is_axis, names[:1]))) or (wide and (alike or not chosen))
 
 
 def _width(row: list[str]) -> int:

@@ -39,7 +39,7 @@ def read_jcamp(name: str, lines: Iterable[str]) -> list[Traces]:
 def _blocks(lines: Iterable[str]) -> list[dict[str, list[str]]]:
     """Each label's lines. Labels match regardless of case, spaces, dashes and underscores."""
     blocks: list[dict[str, list[str]]] = [{}]
-    record: list[str] = []
+    record, unclosed = list[str](), 0
     for line in filter(None, (line.partition("$$")[0].strip(" \t\n\x1a") for line in lines)):
         if not line.startswith("##"):
             record.append(line)
@@ -49,8 +49,9 @@ def _blocks(lines: Iterable[str]) -> list[dict[str, list[str]]]:
         if label == "TITLE" or (label in ("XYDATA", "XYPOINTS") and label in blocks[-1]):
             blocks.append({})
         blocks[-1][label] = record
-    if "END" not in blocks[-1]:
-        raise EOFError("it has no ##END")
+        unclosed += (label == "TITLE") - (label == "END")
+    if unclosed > 0 or "END" not in blocks[-1]:
+        raise EOFError("it lacks an ##END")
     return blocks
 
 
