@@ -61,6 +61,8 @@ TUNED = {
     "sigmoid_svm": {"k", "C", "gamma", "coef0"},
     "paraconsistent": set(),
     "logistic": {"C"},
+    "pls_da": {"k"},
+    "pca_lda": {"k"},
 }
 
 

@@ -168,6 +168,7 @@ def test_a_file_that_was_cut_short_is_refused_by_name(name):
     [
         ("old.spc", b"\0\x4d" + bytes(600), "old SPC format"),
         ("map.l6m", b"\0", "LabSpec"),
+        ("gap.csv", b"shift,counts\nn/a,5\n402,6\n404,7\n", "line 2"),
         ("zeros.wdf", bytes(900), "damaged"),
         ("short.jdx", jcamp(MAP[:1], points=21), "20 points and announces 21"),
         ("peaks.jdx", b"##TITLE=p\n##PEAK TABLE=(XY..XY)\n1,2\n3,4\n##END=", "no spectrum"),
@@ -177,6 +178,11 @@ def test_a_file_that_was_cut_short_is_refused_by_name(name):
 def test_what_cannot_be_read_is_named(name, content, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         lesionflow.read_spectra(saved(name, content))
+
+
+def test_a_named_axis_may_stand_second_and_remarks_may_follow():
+    table = lesionflow.read_spectra(saved("a.csv", b"counts,Raman shift,note\n5,400,ok\n6,402,\n7,404,ok\n"))
+    assert table.iloc[0].to_dict() == {400: 5, 402: 6, 404: 7}
 
 
 def test_compressed_jcamp():

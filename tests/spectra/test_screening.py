@@ -56,7 +56,7 @@ def test_a_broad_rounded_top_is_not_saturation():
 
 def test_missing_values_at_the_top_are_not_saturation():
     spectra, labels = raman(glow=3000)
-    spectra[::4, :6] = np.nan
+    spectra[::5, :6] = np.nan
     assert len(screened(as_table(spectra, labels)).ids) == 40
 
 

@@ -26,7 +26,7 @@ _AUTO = [
 # The derivative's window follows the axis. Components of centred spectra cope with a background that swamps the rest.
 _FORMS = {"as read": {}, "SNV": {"normalise": "snv"}, "derivative": {"derivative": 1, "normalise": "snv"}}
 _CENTRED_LDA = {"classifier": "lda", "scaling": "centre", "class_weight": "balanced"}
-_ON_EACH_FORM = {
+_ON_EACH_FORM: dict[str, dict[str, Any]] = {
     "pls": _CENTRED_LDA | {"ranking": "pls", "k": [1, 2, 3, 4, 6, 8, 10, 12, 15, 18, 22]},
     "pca": _CENTRED_LDA | {"ranking": "pca", "k": [2, 3, 4, 6, 8, 10, 12, 15, 18, 22, 26, 30]},
     "svm": _ROBUST | _TUNED_FAMILIES["svm"] | {"classifier": "svm", "ranking": "none"},

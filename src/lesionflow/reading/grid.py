@@ -25,18 +25,22 @@ class Spectra:
     values: Array  # (spectra, wavenumbers)
 
 
-def ascending(source: str, axis: Array, values: Array) -> Spectra:
+def check_axis(source: str, axis: Array) -> None:
     if len(axis) < 2 or not np.isfinite(axis).all():
         raise InputError(f"{source} needs two or more wavenumbers, and a number for each.")
-    if axis[0] > axis[-1]:
-        axis, values = axis[::-1], values[:, ::-1]
-    steps = np.diff(axis)
+    steps = np.diff(axis) * np.sign(axis[-1] - axis[0])
     if (steps < 0).any() or (steps == 0).sum() >= len(axis) / 2:
         raise InputError(
             f"{source} has the wavenumber {axis[1:][steps <= 0][0]:g} more than once or out of order. "
             "Is it several spectra in one, or is that column not the wavenumbers (see data.spectrum_columns)?"
         )
-    if (steps == 0).any():  # where two windows of a scan meet, or the axis was rounded
+
+
+def ascending(source: str, axis: Array, values: Array) -> Spectra:
+    check_axis(source, axis)
+    if axis[0] > axis[-1]:
+        axis, values = axis[::-1], values[:, ::-1]
+    if (np.diff(axis) == 0).any():  # where two windows of a scan meet, or the axis was rounded
         axis, starts, counts = np.unique(axis, return_index=True, return_counts=True)
         values = np.add.reduceat(values, starts, axis=1, dtype=float) / counts
     return Spectra(source, axis, values)

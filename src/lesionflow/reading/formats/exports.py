@@ -102,9 +102,9 @@ def _body(name: str, lines: Sequence[str], start: int, end: int, source: SourceC
         return [row for row, _ in split_lines(name, texts, separator)]
 
     def is_point(number: int) -> bool:
-        cells = [cell for cell in split([number])[0] if cell.strip()]
-        chosen = source.spectrum_columns and max(source.spectrum_columns) <= len(cells)
-        return sum(map(is_number, cells)) >= 2 or (len(cells) == 2 and not any(map(is_word, cells)) and not chosen)
+        row = split([number])[0]
+        no_intensity = len(row) == 2 and is_number(row[0]) and not is_word(row[1])
+        return sum(map(is_number, row)) >= 2 or no_intensity
 
     if source.spectrum_columns:  # a column of names may stand in front
         numeric = [number for number in filled if not lines[number].startswith("#")]
@@ -112,8 +112,12 @@ def _body(name: str, lines: Sequence[str], start: int, end: int, source: SourceC
     if first is None or last is None or first == last:
         return None
     inside = [number for number in filled if first <= number <= last and not lines[number].startswith("#")]
-    below = [number for number in numeric if number > last][:1]
-    inside += below if below and is_number(lines[below[0]].strip(SEPARATORS + " \n")) else []  # it was cut short
+    before, after = [n for n in filled if n < first][-1:], [n for n in filled if n > last][:1]
+    for number in (n for n in before + after if not lines[n].startswith("#")):
+        cells = split([number])[0]
+        lacks_axis = len(cells) > 1 and is_number(cells[-1]) and not any(map(is_word, cells))
+        if lacks_axis or (number > last and len(cells) == 1 and is_number(cells[0])):  # or the file was cut short
+            raise _Body(name, [], [cells], [number + 1], None).bad_line(0)
     if len(rows := split(inside)) != len(inside):
         raise InputError(f"{name} opens a quotation mark that it does not close.")
     limits.check(name, sum(map(len, rows)), limits.MOST_CELLS, "cells")
@@ -122,8 +126,10 @@ def _body(name: str, lines: Sequence[str], start: int, end: int, source: SourceC
 
 
 def _traces(body: _Body, source: SourceConfig) -> list[Traces]:
-    width = max(_width(row) for row in (body.rows[0], body.rows[len(body.rows) // 2], body.rows[-1]))
-    names = next(([cell.strip() for cell in row] for row in reversed(body.above) if _width(row) == width), [])
+    sample = body.rows[0], body.rows[len(body.rows) // 2], body.rows[-1]
+    width = max(_width([cell * (not is_word(cell)) for cell in row]) for row in sample)  # remarks may follow
+    heads = (row for row in reversed(body.above) if _width(row) in (width, max(map(_width, sample))))
+    names = [cell.strip() for cell in next(heads, [])]
     if "Raman Shift" in names and (spectra := [c for c, name in enumerate(names) if name.startswith("Dark Subtr")]):
         axis = names.index("Raman Shift")
         columns = [place - 1 for place in source.spectrum_columns or ()] or [axis, *spectra]
@@ -131,14 +137,15 @@ def _traces(body: _Body, source: SourceConfig) -> list[Traces]:
         return _by_column(body.numbers(columns, calibrated))
     if width > WIDEST_SPECTRUM_FILE and (traces := _by_row(body, width)):
         return traces
-    if wider := [row for row, cells in enumerate(body.rows) if len(cells) > width and _width(cells) > width]:
+    if wider := [row for row, cells in enumerate(body.rows) if any(map(is_number, cells[width:]))]:
         raise InputError(f"{body.name}, line {body.lines[wider[0]]} has more numbers than the other lines. Correct it.")
     if width > 2 and _are_all_spectra(names[:width], width, source.spectrum_columns):
         numbers = body.numbers(range(width))
         axes = [0, *(c for c, name in enumerate(names[1:width], 1) if name == names[0] or is_axis(name)), width]
         return [part for start, end in pairwise(axes) for part in _by_column(numbers[:, start:end])]
     if source.spectrum_columns or width == 2:
-        return _in_turn(body.name, body.numbers([place - 1 for place in source.spectrum_columns or (1, 2)]))
+        usual = (2, 1) if len(names) > 1 and is_axis(names[1]) and not is_axis(names[0]) else (1, 2)
+        return _in_turn(body.name, body.numbers([place - 1 for place in source.spectrum_columns or usual]))
     numbers = body.numbers(range(width))
     traces = _in_turn(body.name, numbers[:, -2:])
     positions = numbers[:, :-2].reshape(-1, len(traces[0].axis), width - 2)

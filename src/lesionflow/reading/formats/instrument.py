@@ -12,6 +12,7 @@ from lesionflow.reading.formats.exports import is_export, read_export
 from lesionflow.reading.formats.jcamp_dx import read_jcamp
 from lesionflow.reading.formats.text import TextFile
 from lesionflow.reading.formats.traces import Traces
+from lesionflow.reading.grid import check_axis
 from lesionflow.reading.sources import JCAMP, OMNIC, TEXT, UNREADABLE, is_instrument_file, is_opus
 
 HEAD_LINES = 200
@@ -31,6 +32,7 @@ def read_instrument(path: Path, source: SourceConfig) -> list[Traces]:
     for part in traces:
         if not part.values.size or part.values.shape[1:] != part.axis.shape:
             raise InputError(f"{path.name} lacks the intensities for its wavenumbers. Copy or export it again.")
+        check_axis(path.name, part.axis)
     runs = (list(run) for _, run in groupby(traces, lambda part: (part.axis.tobytes(), part.unit, part.quantity)))
     return [run[0]._replace(values=np.vstack([part.values for part in run])) for run in runs]
 
