@@ -104,7 +104,7 @@ def main() -> None:
     comparing.add_argument("cohorts", type=Path)
     comparing.add_argument("--root", default=".")
     comparing.add_argument("--splits", type=int, default=10)
-    comparing.add_argument("--seed", type=int, default=1)
+    comparing.add_argument("--seed", type=int, default=2)
     comparing.set_defaults(run=compare)
     writing.add_argument("folder", type=Path)
     writing.set_defaults(run=maps)
