@@ -110,7 +110,7 @@ rule select_top_k:
 
 
 rule run_resamples:
-    """Fit the chosen settings on each training set and score its test set, nested and tuned once."""
+    """Fit the chosen settings on each training set and score its test set, nested and tuned once, with importance."""
     input:
         features=reads("features"),
         splits=reads("splits"),

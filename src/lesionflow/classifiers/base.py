@@ -11,6 +11,7 @@ from lesionflow.arrays import Array, Arrays
 from lesionflow.recipe import Point, Setting
 
 SMOOTHING = 0.01
+VALUES_AT_ONCE = 2**22  # bounds the memory of scoring many altered copies of the rows
 State = dict[str, Any]
 ClassWeight = Literal["none", "balanced"]
 
@@ -39,6 +40,13 @@ class Fitted(NamedTuple):
 class GridScores(NamedTuple):
     scores: Array  # (points, rungs, rows, outputs)
     capped: Array  # (points, rungs)
+
+
+class Swap(NamedTuple):
+    """Rows, and changes to make to them one at a time. Two changes have no column in common, or else all."""
+
+    rows: Array
+    changes: list[tuple[Array, Array]]  # some columns, and each row's new values in them
 
 
 @dataclass(frozen=True)
@@ -110,6 +118,18 @@ class Classifier(ABC):
             scores.append([self.score(fit.state, test[:, :k]) for fit in fits])
             capped.append([fit.capped for fit in fits])
         return GridScores(np.array(scores, float), np.array(capped))
+
+    def score_swaps(self, state: State, swap: Swap) -> Array:
+        """(changes + 1, rows, outputs): after each change, and last with none. An override may share work."""
+        rows, changes = swap.rows, [*swap.changes, (np.arange(0), swap.rows[:, :0])]
+        step, scores = max(VALUES_AT_ONCE // max(rows.size, 1), 1), []
+        for batch in (changes[start : start + step] for start in range(0, len(changes), step)):
+            copies = np.tile(rows, (len(batch), 1, 1))
+            for copy, (columns, values) in zip(copies, batch, strict=True):
+                copy[:, columns] = values
+            found = self.score(state, copies.reshape(len(batch) * len(rows), rows.shape[1]))
+            scores.append(found.reshape(len(batch), len(rows), -1))
+        return np.concatenate(scores)
 
     def try_settings(self, settings: Sequence[Setting], labels: Array, columns: int) -> None:
         """Raise InputError for a setting that cannot be fitted, where the axes' kinds do not rule that out."""

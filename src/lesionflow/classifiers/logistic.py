@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.classifiers.base import Axis, Classifier, ClassWeight, Fitted, GridScores, State, row_weights
+from lesionflow.classifiers.base import Axis, ClassWeight, Fitted, GridScores, row_weights
+from lesionflow.classifiers.linear import LogLinear, log_odds, logits
 from lesionflow.linear_algebra import Components
 from lesionflow.recipe import Point, Setting
 from lesionflow.solver.logistic import solve_logistic
 
 
 @dataclass(frozen=True)
-class Logistic(Classifier):
+class Logistic(LogLinear):
     """Minimises |w|^2 / 2 + C * the weighted log loss, with a free intercept. A score is a class's log odds."""
 
     class_weight: ClassWeight = "none"
@@ -25,9 +26,6 @@ class Logistic(Classifier):
         weights, intercepts, capped = self._fit_ladder(train, labels, [setting["C"]])
         return Fitted({"weights": weights[0], "intercepts": intercepts[0]}, bool(capped[0]))
 
-    def score(self, state: State, rows: Array) -> Array:
-        return _log_odds(rows, state["weights"], state["intercepts"])
-
     def describe(self, classes: int) -> str:
         return f"{'multinomial ' * (classes > 2)}ridge logistic regression"
 
@@ -35,7 +33,9 @@ class Logistic(Classifier):
         self, train: Array, labels: Array, test: Array, points: Sequence[Point], rungs: Sequence[float]
     ) -> GridScores:
         ladders = [self._fit_ladder(train[:, :k], labels, rungs) for (k,) in points]
-        scores = [_log_odds(test[:, : weights.shape[2]], weights, intercepts) for weights, intercepts, _ in ladders]
+        scores = [
+            log_odds(logits(test[:, : weights.shape[2]], weights, intercepts)) for weights, intercepts, _ in ladders
+        ]
         return GridScores(np.array(scores), np.array([capped for _, _, capped in ladders]))
 
     def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
@@ -51,11 +51,3 @@ class Logistic(Classifier):
         solutions, capped = solve_logistic(components.scores(), labels, row_weights(labels, self.class_weight), Cs)
         weights = components.to_columns(solutions[:, :, 1:])
         return weights, solutions[:, :, 0] - np.einsum("...c,c", weights, centre), capped
-
-
-def _log_odds(rows: Array, weights: Array, intercepts: Array) -> Array:
-    linear: Array = np.einsum("rc,...oc->...ro", rows.astype(float), weights) + intercepts[..., None, :]
-    if linear.shape[-1] == 1:
-        return linear
-    others = np.where(np.eye(linear.shape[-1], dtype=bool), -np.inf, linear[..., None, :])
-    return np.asarray(linear - np.logaddexp.reduce(others, axis=-1))

@@ -8,7 +8,17 @@ from typing import Literal
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.classifiers.base import Axis, Classifier, ClassWeight, Fitted, GridScores, State, row_weights, strongest
+from lesionflow.classifiers.base import (
+    Axis,
+    Classifier,
+    ClassWeight,
+    Fitted,
+    GridScores,
+    State,
+    Swap,
+    row_weights,
+    strongest,
+)
 from lesionflow.recipe import Point, Setting
 from lesionflow.solver.grid import kernel_matrix, solve_grid
 from lesionflow.solver.ladder import Rungs
@@ -75,6 +85,26 @@ class Svm(Classifier):
             )
             blocks.append(np.einsum("ps,sr->pr", state["duals"], kernel) + state["intercepts"][:, None])
         return _vote(iter(np.hstack(blocks)), int(state["classes"]))
+
+    def score_swaps(self, state: State, swap: Swap) -> Array:
+        """A change to a few columns moves each distance or product by a sum over those columns alone."""
+        if all(len(columns) == swap.rows.shape[1] for columns, _ in swap.changes):
+            return super().score_swaps(state, swap)
+        support, rows, (gamma, coef0) = state["support"].T.astype(float), swap.rows.astype(float), state["gamma_coef0"]
+        rbf = self.kernel == "rbf"
+
+        def sums(values: Array, columns: Array | slice) -> Array:
+            """Of what the kernel is a function of, (rows, support), but for the support vectors' own squares."""
+            return np.asarray(values @ support[columns] - (rbf and (values**2).sum(axis=1, keepdims=True) / 2))
+
+        def decisions(total: Array) -> Array:
+            if self.kernel != "linear":
+                total = np.exp(2 * gamma * np.minimum(total, 0)) if rbf else np.tanh(gamma * total + coef0)
+            return np.asarray(state["duals"] @ total.T + state["intercepts"][:, None])
+
+        plain = sums(rows, slice(None)) - (rbf and (support**2).sum(axis=0) / 2)
+        moved = [decisions(plain + (sums(new.astype(float), at) - sums(rows[:, at], at))) for at, new in swap.changes]
+        return _vote(iter(np.stack([*moved, decisions(plain)], axis=1)), int(state["classes"]))
 
     def score_grid(
         self, train: Array, labels: Array, test: Array, points: Sequence[Point], rungs: Sequence[float]

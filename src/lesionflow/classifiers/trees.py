@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lesionflow.arrays import Array
-from lesionflow.classifiers.base import Classifier, ClassWeight, Fitted, State, row_weights, smoothed_log_odds
+from lesionflow.classifiers.base import Classifier, ClassWeight, Fitted, State, Swap, row_weights, smoothed_log_odds
 from lesionflow.native.jit import entry, inner
 from lesionflow.native.known_answers import near
 from lesionflow.recipe import Setting
@@ -67,8 +67,20 @@ class ExtraTrees(Classifier):
             raise ValueError("the trees do not fit together")
         sums = np.zeros((len(rows), state["shares"].shape[1]))
         _add_leaves(forest, np.array(rows, np.float32, order="C"), sums)
-        shares = sums[:, int(sums.shape[1] == 2) :] / len(state["roots"])
-        return smoothed_log_odds(shares)
+        return _mean_leaf(sums, forest)
+
+    def score_swaps(self, state: State, swap: Swap) -> Array:
+        """A tree is walked again only for the changes that turn a row off its path."""
+        if sum(len(columns) for columns, _ in swap.changes) > swap.rows.shape[1]:
+            return super().score_swaps(state, swap)
+        forest, rows = _typed_forest(*Forest(**state)), np.array(swap.rows, np.float32, order="C")
+        others, change_of = rows.copy(), np.zeros(rows.shape[1], np.int64)
+        for change, (columns, values) in enumerate(swap.changes):
+            others[:, columns], change_of[columns] = values, change
+        sums = np.zeros((len(swap.changes) + 1, len(rows), forest.shares.shape[1]))
+        _add_detours(forest, rows, others, change_of, np.full(len(sums), -1), sums)
+        sums[:-1] += sums[-1]
+        return _mean_leaf(sums, forest)
 
     def describe(self, classes: int) -> str:
         return f"{TREES} extremely randomised trees"
@@ -78,6 +90,10 @@ class ExtraTrees(Classifier):
 
     def memory(self, rows: int, k: int) -> int:
         return 32 * rows * k + 100 * TREES * MOST_LEAVES * 4
+
+
+def _mean_leaf(sums: Array, forest: Forest) -> Array:
+    return smoothed_log_odds(sums[..., int(sums.shape[-1] == 2) :] / len(forest.roots))
 
 
 def _typed_forest(*parts: ArrayLike) -> Forest:
@@ -203,10 +219,13 @@ def _partition(values: Array, threshold: np.float32, rows: Array) -> int:
     return count
 
 
-def _leaves_are_right() -> bool:
+def _stump() -> Forest:
     """One tree, which cuts the second column at 0.5."""
-    forest = _typed_forest([1, LEAF, LEAF], [0.5] * 3, [2, LEAF, LEAF], [(0.5, 0.5), (0.75, 0.25), (0, 1)], [0])
-    sums = np.zeros((3, 2))
+    return _typed_forest([1, LEAF, LEAF], [0.5] * 3, [2, LEAF, LEAF], [(0.5, 0.5), (0.75, 0.25), (0, 1)], [0])
+
+
+def _leaves_are_right() -> bool:
+    forest, sums = _stump(), np.zeros((3, 2))
     _add_leaves(forest, np.array([(1, 0), (0, 1), (1, 0.5)], np.float32), sums)
     return near(sums, forest.shares[[1, 2, 1]], 0)
 
@@ -220,3 +239,37 @@ def _add_leaves(forest: Forest, rows: Array, sums: Array) -> None:
                 node = node + 1 if rows[i, forest.column[node]] <= forest.threshold[node] else forest.right[node]
             for label in range(sums.shape[1]):
                 sums[i, label] += forest.shares[node, label]
+
+
+def _detours_are_right() -> bool:
+    rows, sums = np.array([(1, 0), (0, 1)], np.float32), np.zeros((3, 2, 2))
+    _add_detours(_stump(), rows, np.ones((2, 2), np.float32), np.arange(2), np.full(3, -1), sums)
+    return near(sums.reshape(3, 4), np.array([(0, 0, 0, 0), (-0.75, 0.75, 0, 0), (0.75, 0.25, 0, 1)]), 0)
+
+
+@entry(_detours_are_right)
+def _add_detours(forest: Forest, rows: Array, others: Array, change_of: Array, seen: Array, sums: Array) -> None:
+    """Add each row's leaves to the last of `sums`, and to the rest what that change would alter in them."""
+    for tree in range(len(forest.roots)):
+        for i in range(len(rows)):
+            node, walk = forest.roots[tree], tree * len(rows) + i
+            leaf = _leaf_below(forest, node, rows[i], others[i], change_of, -1)
+            for label in range(sums.shape[2]):
+                sums[len(sums) - 1, i, label] += forest.shares[leaf, label]
+            while node != leaf:
+                column = forest.column[node]
+                left, change = rows[i, column] <= forest.threshold[node], change_of[column]
+                if left != (others[i, column] <= forest.threshold[node]) and seen[change] != walk:
+                    seen[change], reached = walk, _leaf_below(forest, node, rows[i], others[i], change_of, change)
+                    for label in range(sums.shape[2]):
+                        sums[change, i, label] += np.float64(forest.shares[reached, label]) - forest.shares[leaf, label]
+                node = node + 1 if left else forest.right[node]
+
+
+@inner
+def _leaf_below(forest: Forest, node: int, row: Array, other: Array, change_of: Array, change: int) -> int:
+    while forest.column[node] != LEAF:
+        column = forest.column[node]
+        value = other[column] if change_of[column] == change else row[column]
+        node = node + 1 if value <= forest.threshold[node] else forest.right[node]
+    return node

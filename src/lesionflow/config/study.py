@@ -41,6 +41,8 @@ class EvaluationConfig(Section):
     """How many times to shuffle the labels and redo the whole nested procedure."""
     permutation_splits: int = Field(default=5, ge=1, le=1000)
     """Splits for each permutation."""
+    importance: bool = True
+    """Measure how much each method's held-out AUC rests on each feature."""
     operating_point: Literal["classifier", "youden"] | RequiredSensitivity = "classifier"
     """Where a score becomes a positive call. Any but the classifier's own cut-off is learnt on training rows."""
 

@@ -110,6 +110,7 @@ def run(spec: Spec, output: Output) -> None:
                 grid=select_top_k.read_grid(packs.method, selections),
                 predictor=run_resamples.read_predictor(resamples),
                 shuffles=run_permutations.read_statistics(permutations, spec.shuffles),
+                importance=run_resamples.read_importance(resamples, [split.name for split in splits]),
             )
         )
         names = [split.name for split in splits]

@@ -10,13 +10,14 @@ from lesionflow.cache.job import Output
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import PacksBySplit, Wanted
 from lesionflow.cache.specs import Cells, Packs
+from lesionflow.explaining.importance import Measured, measure, measured_splits
 from lesionflow.files import digest
 from lesionflow.model.array_json import decode, encode
 from lesionflow.model.predictor import Predictor
 from lesionflow.recipe import PROTOCOLS, Method
 from lesionflow.search.outcome import Outcome
 from lesionflow.sources import code_digest
-from lesionflow.splitting.design import WHOLE
+from lesionflow.splitting.design import WHOLE, Design
 from lesionflow.stages import rank_features, select_top_k
 
 if TYPE_CHECKING:
@@ -32,19 +33,25 @@ class Spec:
     compiled: Packs
     cells: Cells
     method: Method
+    design: Design
+    importance: list[str]  # the splits on which to measure it
 
 
 def key_of(study: "PlannedStudy", method: Method) -> str:
-    return digest(select_top_k.key_of(study, method), code_digest("scripts/run_resamples.py"))
+    importance = study.config.evaluation.importance
+    return digest(select_top_k.key_of(study, method), importance, code_digest("scripts/run_resamples.py"))
 
 
 def plan(
     study: "PlannedStudy", method: Method, rankings: Sequence[PacksBySplit], selections: PacksBySplit
 ) -> PacksBySplit:
+    measured = measured_splits(study.design, study.split_names) if study.config.evaluation.importance else []
+
     def spec(cells: Cells) -> Spec:
         ranked = list(dict.fromkeys(path for packs in rankings for path in packs.of(cells.splits)))
         chosen = selections.of([WHOLE, *cells.splits])
-        return Spec(study.features, study.splits, ranked, chosen, study.compiled, cells, method)
+        own = [name for name in cells.splits if name in measured]
+        return Spec(study.features, study.splits, ranked, chosen, study.compiled, cells, method, study.design, own)
 
     seconds = study.resample_seconds(method, len(PROTOCOLS))
     wanted = Wanted(study.split_names, lambda _: seconds, memory_mb=study.fit_memory_mb(*method.searches))
@@ -56,7 +63,7 @@ def run(spec: Spec, output: Output) -> None:
     from lesionflow.search.resample import both_protocols
 
     picks = select_top_k.read_picks(list(map(Pack, spec.selections)))
-    output.header |= {"outcomes": {}, "capped": {}}
+    output.header |= {"outcomes": {}, "capped": {}, "importance": spec.importance}
     for folds in rank_features.folds_of(spec.features, spec.splits, spec.rankings, spec.cells, output):
         name = folds.split.name
         resampler, outcomes = both_protocols(spec.method, picks, folds)
@@ -66,6 +73,9 @@ def run(spec: Spec, output: Output) -> None:
             key: (o.cv_score, o.features.tolist(), o.kept, o.inner_kept) for key, o in outcomes.items()
         }
         output.header["capped"][name] = resampler.capped
+        if name in spec.importance:
+            for part, values in measure(resampler, picks[name], spec.design)._asdict().items():
+                output.add(f"{name}/importance/{part}", values)
         if name == WHOLE:
             output.add_files({"predictor": encode(keep_predictor(resampler, picks[WHOLE]).to_values())})
         output.fits += resampler.fits
@@ -74,6 +84,13 @@ def run(spec: Spec, output: Output) -> None:
 def read_predictor(packs: list[Pack]) -> Predictor:
     final = next(pack for pack in packs if WHOLE in pack.header["splits"])
     return Predictor.from_values(decode(final.files()["predictor"]))
+
+
+def read_importance(packs: list[Pack], splits: list[str]) -> list[Measured]:
+    """A pack may hold splits that the study no longer has."""
+    holders = {name: pack for pack in packs for name in pack.header["importance"]}
+    held = [name for name in splits if name in holders]
+    return [Measured(*(holders[name][f"{name}/importance/{part}"] for part in Measured._fields)) for name in held]
 
 
 def read_outcomes(packs: list[Pack]) -> dict[tuple[str, str], Outcome]:

@@ -17,6 +17,7 @@ from lesionflow.tables import (
     tuning,
     usefulness,
 )
+from lesionflow.tables.importance import importance_tables
 from lesionflow.tables.models import final_model
 from lesionflow.tables.study import Study
 from lesionflow.tables.summary import summary
@@ -63,6 +64,7 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
 def result_files(study: Study) -> dict[str, bytes]:
     """A table with no lines does not apply to this study, and is not written."""
     tables = {name: pd.DataFrame(make(study)) for name, make in TABLES.items()}
+    tables |= importance_tables(study)
     if study.external:
         from lesionflow.tables.external import external_tables  # only these need the solver, which is slow to import
 

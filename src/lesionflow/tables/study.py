@@ -10,6 +10,7 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.calibration import Calibration, calibrate
 from lesionflow.cohort import Cohort
+from lesionflow.explaining.importance import Measured
 from lesionflow.model.predictor import Predictor
 from lesionflow.recipe import NESTED, PROTOCOLS, Method, Search
 from lesionflow.search.outcome import Outcome
@@ -36,6 +37,7 @@ class MethodResults:
     grid: dict[int, Array]  # by search: the whole cohort's score for each cell
     predictor: Predictor  # the final one
     shuffles: list[tuple[float, int]]  # the permutation test's AUC and number of splits, the real labels' first
+    importance: list[Measured] = field(default_factory=list)  # of the nested models, on some of the splits
 
     def chosen(self, split: str, protocol: str = NESTED) -> list[Pick]:
         """The cells that were fitted on the split's training rows, each with the k that its fit used."""
