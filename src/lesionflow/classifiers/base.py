@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from lesionflow.arrays import Array, Arrays
+from lesionflow.errors import InputError
 from lesionflow.recipe import Point, Setting
 
 SMOOTHING = 0.01
+PROBE = 1024.0  # SDs: so far out, the rounding of a score hardly shows in a slope
 VALUES_AT_ONCE = 2**22  # bounds the memory of scoring many altered copies of the rows
 State = dict[str, Any]
 ClassWeight = Literal["none", "balanced"]
@@ -42,6 +45,12 @@ class GridScores(NamedTuple):
     capped: Array  # (points, rungs)
 
 
+class Linear(NamedTuple):
+    weights: Array  # (outputs, columns)
+    intercepts: Array
+    log_odds: bool = False  # whether the sums are the logits of a logistic regression. If not, they are the scores.
+
+
 class Swap(NamedTuple):
     """Rows, and changes to make to them one at a time. Two changes have no column in common, or else all."""
 
@@ -59,6 +68,7 @@ class Classifier(ABC):
 
     AXES: ClassVar[tuple[Axis, ...]] = ()  # all that it can have, in the order that breaks ties
     LADDER: ClassVar[str | None] = None  # the axis along which `score_grid` shares work
+    SPARSE: ClassVar[bool] = False  # whether a fit selects columns, by its `weights`: see `pruned`
 
     @abstractmethod
     def fit(self, train: Array, labels: Array, setting: Setting) -> Fitted:
@@ -130,6 +140,31 @@ class Classifier(ABC):
             found = self.score(state, copies.reshape(len(batch) * len(rows), rows.shape[1]))
             scores.append(found.reshape(len(batch), len(rows), -1))
         return np.concatenate(scores)
+
+    def fit_ladder(self, train: Array, labels: Array, setting: Setting, rungs: Sequence[Any]) -> list[Fitted]:
+        """A fit at each of these values of the ladder."""
+        return [self.fit(train, labels, setting | {str(self.LADDER): rung}) for rung in rungs]
+
+    def keeping(self, bypassed: int) -> "Classifier":
+        """Itself, for columns of which the first so many are to be in the model whatever it selects."""
+        return self
+
+    def pruned(self, state: State) -> tuple[Array, State]:
+        """If it is `SPARSE`: the columns that the fit uses, and its state for rows of those alone."""
+        raise NotImplementedError
+
+    def linear(self, state: State, train: Array) -> Linear | None:
+        """The fit as a weighted sum of the columns, if it is one. This finds out by trying it."""
+        with suppress(InputError):  # an estimator may refuse rows that are unlike its training rows
+            plain, rows = self.score(state, train), train.astype(float)
+            origin, tolerance = self.score(state, 0 * rows[:1])[0], 1e-5 * np.abs(plain).max()
+            if np.abs(self.score(state, -2 * rows) - (3 * origin - 2 * plain)).max() > 10 * tolerance:
+                return None
+            steps = [(np.array([column]), np.full((1, 1), PROBE)) for column in range(rows.shape[1])]
+            weights = (self.score_swaps(state, Swap(0 * rows[:1], steps))[:-1, 0] - origin) / PROBE
+            if np.abs(rows @ weights + origin - plain).max() <= tolerance:
+                return Linear(weights.T, origin)
+        return None
 
     def try_settings(self, settings: Sequence[Setting], labels: Array, columns: int) -> None:
         """Raise InputError for a setting that cannot be fitted, where the axes' kinds do not rule that out."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.classifiers.base import Classifier, State, Swap
+from lesionflow.classifiers.base import Classifier, Linear, State, Swap
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,9 @@ class LogLinear(Classifier, ABC):
 
     def score(self, state: State, rows: Array) -> Array:
         return log_odds(logits(rows, state["weights"], state["intercepts"]))
+
+    def linear(self, state: State, train: Array) -> Linear:
+        return Linear(state["weights"], state["intercepts"], log_odds=True)
 
     def score_swaps(self, state: State, swap: Swap) -> Array:
         weights, rows = state["weights"], swap.rows.astype(float)

@@ -3,6 +3,7 @@
 CLASSIFIERS = {
     "svm": "lesionflow.classifiers.svm:Svm",
     "logistic": "lesionflow.classifiers.logistic:Logistic",
+    "lasso": "lesionflow.classifiers.lasso:Lasso",
     "paraconsistent": "lesionflow.classifiers.paraconsistent:Paraconsistent",
     "extra_trees": "lesionflow.classifiers.trees:ExtraTrees",
     "estimator": "lesionflow.classifiers.scikit_learn.classifier:ScikitLearn",

@@ -14,6 +14,7 @@ from lesionflow.classifiers.base import (
     ClassWeight,
     Fitted,
     GridScores,
+    Linear,
     State,
     Swap,
     row_weights,
@@ -85,6 +86,11 @@ class Svm(Classifier):
             )
             blocks.append(np.einsum("ps,sr->pr", state["duals"], kernel) + state["intercepts"][:, None])
         return _vote(iter(np.hstack(blocks)), int(state["classes"]))
+
+    def linear(self, state: State, train: Array) -> Linear | None:
+        if self.kernel != "linear" or state["classes"] > 2:
+            return None
+        return Linear(-state["duals"] @ state["support"].astype(float), -state["intercepts"])
 
     def score_swaps(self, state: State, swap: Swap) -> Array:
         """A change to a few columns moves each distance or product by a sum over those columns alone."""

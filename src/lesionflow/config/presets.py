@@ -41,6 +41,7 @@ PRESETS = {
     ),
     "paraconsistent": Preset([{"classifier": "paraconsistent", "ranking": "none"}]),
     "logistic": Preset([{"classifier": "logistic", "ranking": "none"}]),
+    "lasso": Preset([{"classifier": "lasso", "ranking": "none"}], metric="auc"),
 }
 ESTIMATOR_DEFAULTS = Preset([{"ranking": "none"}])  # for a method that names an estimator and no preset
 DEFAULT_METHODS = ("auto", "pca_svm", "logistic")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from lesionflow.classifiers import classifier_of
 from lesionflow.features.transform import fit_transform
+from lesionflow.model.opening import member_classifier
 from lesionflow.model.predictor import FittedCell, FittedView, Predictor
 from lesionflow.recipe import View
 from lesionflow.search.resample import Resampler
@@ -31,4 +32,17 @@ def keep_predictor(resampler: Resampler, picks: Sequence[Pick]) -> Predictor:
         place, setting = views.index(search.view), search.setting(pick.cell._replace(k=member.kept))
         arrays = classifier_of(search).to_arrays(member.state)
         members.append(FittedCell(place, member.width, search.classifier, search.options, setting, arrays))
-    return Predictor(list(map(fit_view, views)), members, resampler.blend(picks))
+    return _pruned(Predictor(list(map(fit_view, views)), members, resampler.blend(picks)))
+
+
+def _pruned(predictor: Predictor) -> Predictor:
+    """New cases need only the features that a lone sparse classifier selected."""
+    member, (harmonise_by, transform) = predictor.members[0], predictor.views[0]
+    classifier = member_classifier(member)
+    if len(predictor.members) > 1 or not classifier.SPARSE or transform.axes is not None or member.arrays is None:
+        return predictor
+    used, state = classifier.pruned(classifier.from_arrays(member.arrays))
+    if not len(used):
+        return predictor
+    member = member._replace(width=len(used), arrays=classifier.to_arrays(state))
+    return replace(predictor, views=[FittedView(harmonise_by, transform.keeping(used))], members=[member])

@@ -5,9 +5,10 @@ from base64 import b64encode
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lesionflow.report import tables
+from lesionflow.report import signatures, tables
 from lesionflow.report.blocks import Section
 from lesionflow.report.figures import curves, explanations, intervals, tuning
+from lesionflow.report.figures import signatures as drawn
 from lesionflow.report.figures.canvas import pictures
 from lesionflow.report.results import Results
 from lesionflow.report.text import answer
@@ -74,14 +75,23 @@ def sections(results: Results) -> list[Section]:
         ),
         Section(
             "What the models use",
+            tables=[*signatures.importance(results)],
             pictures=pictures(
                 results,
+                drawn.importance,
+                drawn.distributions,
                 explanations.scree,
                 explanations.component_scatter,
                 explanations.loadings,
                 tuning.selected_features,
                 explanations.patterns,
             ),
+        ),
+        Section(
+            "The final models in full",
+            signatures.formulas(results),
+            [*signatures.final_features(results), *signatures.coefficients(results)],
+            pictures(results, drawn.nomograms, drawn.lasso),
         ),
         Section("Subgroups", [], [*tables.subgroups(results)], pictures(results, intervals.subgroups)),
         Section("Permutation test", [], [*tables.permutation_test(results)], pictures(results, intervals.permutation)),

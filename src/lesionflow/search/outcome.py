@@ -12,6 +12,6 @@ class Outcome(NamedTuple):
     calls: Array
     inner: Array  # for training rows: the score from the inner fold that held the row out
     cv_score: float  # the tuning metric of those inner scores
-    features: Array  # the features that its rankings picked
+    features: Array  # the features that its rankings, or its sparse classifiers, picked
     kept: list[int]  # for each cell, the k that the fit on all the training rows used
     inner_kept: list[int]  # and the largest that an inner fold used

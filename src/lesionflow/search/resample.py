@@ -82,10 +82,14 @@ class Resampler:
         fold = self.folds.get(search.view, OUTER, depth)
         for place, pick in enumerate(picks):
             width = fold.width(pick.cell.k)
-            fitted = classifier.fit(fold.train[:, :width], fold.labels, search.setting(pick.cell))
+            fitted = classifier.keeping(fold.bypassed).fit(
+                fold.train[:, :width], fold.labels, search.setting(pick.cell)
+            )
             scores[place, split.train] = classifier.score(fitted.state, fold.train[:, :width])
             scores[place, split.test] = classifier.score(fitted.state, fold.test[:, :width])
             features = fold.picked[: 0 if search.view.ranking == "none" else width]
+            if classifier.SPARSE and len(fold.picked):
+                features = fold.picked[classifier.pruned(fitted.state)[0]]
             kept = fold.kept(pick.cell.k), min(pick.cell.k, deepest)
             self.members[pick] = Member(fitted.state, width, scores[place], inner[place], features, *kept)
             self.fits, self.capped = self.fits + 1, self.capped + fitted.capped

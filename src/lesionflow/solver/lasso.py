@@ -133,7 +133,10 @@ def _violation(state: State, model: Quadratic) -> float:
     """The largest breach of the optimality conditions. It leaves the gradient in the state."""
     worst = 0.0
     for term in range(len(state.solution)):
-        weight, slope = state.solution[term], dot(model.columns[model.column[term]], model.residuals[model.output[term]])
+        weight, slope = (
+            state.solution[term],
+            dot(model.columns[model.column[term]], model.residuals[model.output[term]]),
+        )
         held = abs(slope + model.l2[term] * weight + math.copysign(state.l1[term], weight))
         state.gradient[term], worst = slope, max(worst, held if weight else abs(slope) - state.l1[term])
     return worst

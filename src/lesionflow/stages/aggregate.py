@@ -110,6 +110,8 @@ def run(spec: Spec, output: Output) -> None:
                 grid=select_top_k.read_grid(packs.method, selections),
                 predictor=run_resamples.read_predictor(resamples),
                 shuffles=run_permutations.read_statistics(permutations, spec.shuffles),
+                formula=run_resamples.read_formula(resamples),
+                path=run_resamples.read_path(resamples),
                 importance=run_resamples.read_importance(resamples, [split.name for split in splits]),
             )
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from lesionflow.cache.job import Output
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import PacksBySplit, Wanted
 from lesionflow.cache.specs import Cells, Packs
+from lesionflow.explaining.formula import Formula, formula_of
 from lesionflow.explaining.importance import Measured, measure, measured_splits
+from lesionflow.explaining.path import Path, path_of
 from lesionflow.files import digest
 from lesionflow.model.array_json import decode, encode
 from lesionflow.model.predictor import Predictor
@@ -77,13 +79,29 @@ def run(spec: Spec, output: Output) -> None:
             for part, values in measure(resampler, picks[name], spec.design)._asdict().items():
                 output.add(f"{name}/importance/{part}", values)
         if name == WHOLE:
-            output.add_files({"predictor": encode(keep_predictor(resampler, picks[WHOLE]).to_values())})
+            final = {
+                "predictor": keep_predictor(resampler, picks[WHOLE]).to_values(),
+                "formula": formula_of(resampler, picks[WHOLE]),
+                "path": path_of(resampler, picks[WHOLE]),
+            }
+            output.add_files({part: encode(values) for part, values in final.items()})
         output.fits += resampler.fits
 
 
 def read_predictor(packs: list[Pack]) -> Predictor:
-    final = next(pack for pack in packs if WHOLE in pack.header["splits"])
-    return Predictor.from_values(decode(final.files()["predictor"]))
+    return Predictor.from_values(_read_final(packs, "predictor"))
+
+
+def read_formula(packs: list[Pack]) -> Formula | None:
+    return Formula(*values) if (values := _read_final(packs, "formula")) else None
+
+
+def read_path(packs: list[Pack]) -> Path | None:
+    return Path(*values) if (values := _read_final(packs, "path")) else None
+
+
+def _read_final(packs: list[Pack], part: str) -> Any:
+    return decode(next(pack for pack in packs if WHOLE in pack.header["splits"]).files()[part])
 
 
 def read_importance(packs: list[Pack], splits: list[str]) -> list[Measured]:

@@ -8,7 +8,7 @@ import pandas as pd
 from lesionflow.recipe import are_numbers, in_order
 from lesionflow.statistics.metrics import pool
 from lesionflow.tables.performance import Rows
-from lesionflow.tables.study import Study
+from lesionflow.tables.study import Run, Study
 
 
 def stability(study: Study) -> Rows:
@@ -25,10 +25,13 @@ def stability(study: Study) -> Rows:
                 yield line | {"share": counts[value] / counts.total()}
 
 
+def times_selected(run: Run) -> Counter[int]:
+    return Counter(feature for split in run.study.outer for feature in run.outcome(split).features.tolist())
+
+
 def selected_features(study: Study) -> Rows:
     for run in study.nested:
-        counts = Counter(feature for split in study.outer for feature in run.outcome(split).features.tolist())
-        for feature, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+        for feature, count in sorted(times_selected(run).items(), key=lambda item: (-item[1], item[0])):
             name = study.cohort.feature_names[feature]
             yield {"method": run.results.name, "feature": name, "count": count, "share": count / len(study.outer)}
 

@@ -10,7 +10,9 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.calibration import Calibration, calibrate
 from lesionflow.cohort import Cohort
+from lesionflow.explaining.formula import Formula
 from lesionflow.explaining.importance import Measured
+from lesionflow.explaining.path import Path
 from lesionflow.model.predictor import Predictor
 from lesionflow.recipe import NESTED, PROTOCOLS, Method, Search
 from lesionflow.search.outcome import Outcome
@@ -38,6 +40,8 @@ class MethodResults:
     predictor: Predictor  # the final one
     shuffles: list[tuple[float, int]]  # the permutation test's AUC and number of splits, the real labels' first
     importance: list[Measured] = field(default_factory=list)  # of the nested models, on some of the splits
+    formula: Formula | None = None  # of the final model, if it is linear
+    path: Path | None = None  # and if it is sparse
 
     def chosen(self, split: str, protocol: str = NESTED) -> list[Pick]:
         """The cells that were fitted on the split's training rows, each with the k that its fit used."""

@@ -1,6 +1,6 @@
 """Rankings put the best columns first. To add one, write a module with a `Ranker` and name it here."""
 
-from lesionflow.features.rankings import anova, mrmr, pca
+from lesionflow.features.rankings import anova, lasso, mrmr, pca
 from lesionflow.features.rankings.base import Ranker, keep_order
 
 RANKINGS: dict[str, Ranker] = {
@@ -8,5 +8,6 @@ RANKINGS: dict[str, Ranker] = {
     "pca_separation": pca.by_separation,
     "anova": anova.rank,
     "mrmr": mrmr.rank,
+    "lasso": lasso.rank,
     "none": keep_order,
 }

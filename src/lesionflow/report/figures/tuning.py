@@ -43,6 +43,8 @@ def _search(results: Results, method: str) -> Iterator[Drawing]:
     if pair:
         yield _heat_map(results, method, _varying(grid, *pair), tuned[pair[0]], tuned[pair[1]], score)
     for name in [K.name] if pair else tuned:
+        if name == "C" and method in results.methods_in("lasso_tuning"):  # it has a figure of its own
+            break
         if len(_varying(grid, name)):
             yield _profile(results, method, grid.dropna(subset=name), tuned[name], score)
             break
@@ -142,7 +144,7 @@ def selected_features(results: Results) -> Iterator[Drawing]:
         axes.set_yticks(range(len(top)), [short(name, 56) for name in top["feature"]])
         axes.set(xlim=(0, 1), ylim=(len(top) - 0.4, -0.6))
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-        caption = f"The features that the ranking of {method} kept most often, out of {len(table):,} that it ever kept."
+        caption = f"The features that {method} kept most often, out of {len(table):,} that it ever kept."
         yield Drawing("selected_features", figure, caption)
 
 

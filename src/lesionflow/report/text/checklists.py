@@ -34,7 +34,7 @@ def _answers(results: Results) -> dict[str, Answer]:
     unsaved = results.methods_in("unsaved_models")
     saved = len(unsaved) < len(results.methods)
     where = f"models/, but for {joined(unsaved)}" if unsaved else "models/"
-    explained = any(map(results.has, ("selected_features", "loadings", "patterns")))
+    explained = any(map(results.has, ("importance", "selected_features", "loadings", "patterns")))
     no_sites = "No sites were held out (evaluation.hold_out_by)."
     return {
         "sites": given(sites, IN_METHODS, no_sites),

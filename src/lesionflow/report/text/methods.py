@@ -7,6 +7,7 @@ import pandas as pd
 from lesionflow.errors import counted
 from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
+from lesionflow.report.text.explanations import describe_importance
 from lesionflow.report.text.recipes import describe_method
 from lesionflow.report.text.spectra import describe_steps
 from lesionflow.statistics.estimates import ONE_CLASS_INFLATION, REFITTING_INFLATION
@@ -26,7 +27,7 @@ def methods_text(results: Results) -> list[str]:
         [describe_splits(results), *_nesting(results)],
         *([recipe] for recipe in recipes),
         [*_outputs(results), *_measures(results), *_intervals(results), *_tests(results)],
-        [*_final_models(results), _software(results)],
+        [*describe_importance(results), *_final_models(results), _software(results)],
     ]
     return [" ".join(sentences) for sentences in paragraphs]
 

@@ -12,6 +12,7 @@ RANKED = {
     "pca_separation": "the k principal components that best separate the classes",
     "anova": "the k features with the highest ANOVA F",
     "mrmr": "k features picked by minimum redundancy and maximum relevance",
+    "lasso": "the first k features to enter lasso logistic regression as its penalty fell",
 }
 ROBUST = "centred on their median, scaled by their interquartile range and passed through the inverse hyperbolic sine"
 
@@ -54,6 +55,7 @@ def _preparation(view: View) -> str:
 def _classifier(search: Search, classes: int) -> str:
     classifier = classifier_of(search)
     grid = [axis_values(axis, search.grid[axis.name]) + axis.remark for axis in classifier.axes]
+    grid += ["no penalty on the features that were always kept"] * bool(classifier.SPARSE and search.view.always)
     return classifier.describe(classes) + f" ({'; '.join(grid)})" * bool(grid)
 
 
