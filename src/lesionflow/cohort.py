@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -41,10 +42,24 @@ class Cohort:
     notes: list[str] = field(default_factory=list)  # what reading did and left out: see lesionflow.notes
     cautions: list[str] = field(default_factory=list)  # where the data speaks against the config
     left_out: list[list[str]] = field(default_factory=list)  # [kind, such as "row" or "column", its name, why, file]
+    retested: list[str] = field(default_factory=list)  # the ids of the cases that were measured a second time
+    retest: Array = field(default_factory=lambda: np.empty((0, 0)))  # (those cases, columns): what was then found
+    screened: list[int] = field(default_factory=list)  # the features that need `min_icc` between the two
+    min_icc: float = 0.0
+
+    @cached_property
+    def retest_places(self) -> Array:
+        """For each row its place in `retest`, or -1."""
+        places = {name: place for place, name in enumerate(self.retested)}
+        return np.array([places.get(name, -1) for name in self.ids], int)
 
     def fitting_digest(self) -> str:
         """A name for what fits depend on. Ids and the spelling of labels are no part of it."""
         content = hashlib.sha256(np.ascontiguousarray(self.features).data).hexdigest()
+        if self.screened:
+            twice = self.retest_places >= 0
+            second = hashlib.sha256(self.retest[self.retest_places[twice]].data).hexdigest()
+            content = digest(content, second, twice.tolist(), self.screened, self.min_icc)
         return digest(content, self.labels.tolist(), self.units.tolist(), self.feature_names, self.wavenumbers)
 
     def schema(self) -> Schema:
@@ -55,12 +70,12 @@ class Cohort:
 
     def to_parts(self) -> tuple[dict[str, Any], Arrays]:
         values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
-        arrays = {name: values.pop(name) for name in ("features", "labels", "units")}
+        arrays = {name: values.pop(name) for name in ("features", "labels", "units", "retest")}
         return values, arrays
 
     @classmethod
     def from_parts(cls, values: dict[str, Any], arrays: Any) -> Self:
-        return cls(**values, features=arrays["features"], labels=arrays["labels"], units=arrays["units"])
+        return cls(**values, **arrays)
 
 
 def number_by_first_appearance(values: Any) -> Array:

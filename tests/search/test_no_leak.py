@@ -8,7 +8,8 @@ from tests.project import SMALL_SVM
 from tests.studies import cohort_of, nested, simulated_cohort, study_of
 
 METHODS = [SMALL_SVM, "logistic", "sigmoid_svm", "paraconsistent", "auto"]
-METHODS += [SMALL_SVM | {"ranking": name, "gamma_scale": "relative"} for name in ("pca_separation", "mrmr")]
+METHODS += [SMALL_SVM | {"ranking": name, "gamma_scale": "relative"} for name in ("pca_separation", "mrmr", "lasso")]
+METHODS += [{"preset": "lasso", "C": [0.5, 2]}]
 
 
 def assert_no_leak(cohort, design, method, wreck):
@@ -33,7 +34,18 @@ def test_a_wrecked_test_row_moves_no_other(method, wreck):
     assert_no_leak(cohort, Design(repeats=1, inner_folds=3), method, wreck)
 
 
-@pytest.mark.parametrize("ranking", ["pca", "anova"])
+@pytest.mark.parametrize("wreck", [1e300, np.nan])
+def test_nor_with_every_step_on(wreck):
+    cohort = simulated_cohort(60, 40)
+    retest = cohort.features + np.random.default_rng(1).normal(0, np.linspace(0.1, 1.2, 40), (60, 40))
+    cohort = replace(cohort, retest=retest, retested=cohort.ids, screened=list(range(2, 40)), min_icc=0.75)
+    cohort.features[::7, ::3], cohort.annotations["site"] = np.nan, ["a", "b", "c"] * 20
+    steps = {"scaling": "robust", "harmonise_by": "site", "max_correlation": 0.5, "ranking": "lasso", "k": [3, 8]}
+    method = {"preset": "lasso", "l1_ratio": [0.5, 1], "always": ["f0"]} | steps
+    assert_no_leak(cohort, Design(repeats=1, inner_folds=3), method, wreck)
+
+
+@pytest.mark.parametrize("ranking", ["pca", "anova", "lasso"])
 def test_wide_noise_averages_chance(ranking):
     method = {"preset": "pca_svm", "ranking": ranking, "k": [1, 3, 10], "gamma": "2^-8..2^0 step 2"}
     aucs = [

@@ -16,7 +16,7 @@ def write_cohort(output: PackWriter, cohort: Cohort) -> None:
 
 
 def read_cohort(pack: Pack, features: bool = True) -> Cohort:
-    arrays = {"labels": pack["labels"], "units": pack["units"]}
+    arrays = {"labels": pack["labels"], "units": pack["units"], "retest": pack["retest"]}
     arrays["features"] = pack["features"] if features else np.empty((len(arrays["labels"]), 0))
     return Cohort.from_parts(pack.header["cohort"], arrays)
 

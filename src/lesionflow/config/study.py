@@ -9,6 +9,7 @@ from lesionflow.config.external import ExternalConfig, with_inherited
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.presets import DEFAULT_METHODS
 from lesionflow.config.report import ReportChoice, ReportConfig
+from lesionflow.config.reproducibility import ReproducibilityConfig
 from lesionflow.config.section import FileName, Names, Section
 from lesionflow.config.spectra import SpectraConfig
 from lesionflow.splitting.design import Design
@@ -72,6 +73,8 @@ class StudyConfig(Section):
     seed: int = Field(default=0, ge=0)
     data: DataConfig
     spectra: SpectraConfig = SpectraConfig()
+    reproducibility: ReproducibilityConfig | None = None
+    """A second measurement of some cases. Features that disagree with it are dropped."""
     evaluation: EvaluationConfig = EvaluationConfig()
     methods: list[MethodConfig] = Field(
         default=[MethodConfig.model_validate(name) for name in DEFAULT_METHODS], min_length=1

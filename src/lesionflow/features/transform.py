@@ -8,6 +8,7 @@ import numpy as np
 from lesionflow.arrays import Array, Arrays
 from lesionflow.cohort import Cohort
 from lesionflow.features import scaling
+from lesionflow.features.agreement import unreliable
 from lesionflow.features.combat import fit_combat
 from lesionflow.features.correlation import uncorrelated
 from lesionflow.features.rankings import RANKINGS
@@ -42,6 +43,9 @@ class Transform:
 def fit_transform(view: View, cohort: Cohort, rows: Array, depth: int, gaps_expected: bool) -> Transform:
     """Fit on `rows`, ranking `depth` columns. Without `gaps_expected`, no row it is applied to may have a new gap."""
     always, ranked = named_columns(view, cohort.feature_names)
+    if cohort.screened:
+        screened = np.array(cohort.screened)
+        ranked = np.setdiff1d(ranked, screened[unreliable(cohort, rows, screened)])
     transform = Transform(np.concatenate([always, ranked]), len(always))
     train = _columns(cohort.features[rows], transform.columns)
     transform, train = _keep(transform, train, np.flatnonzero(scaling.varies(train)))

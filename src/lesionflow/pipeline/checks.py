@@ -1,8 +1,13 @@
 """Settings that only the cohort can show to be wrong, or worth a remark."""
 
+from collections import Counter
+
+import numpy as np
+
 from lesionflow.cohort import Cohort
 from lesionflow.config.study import SCHEME_KEYS, StudyConfig
 from lesionflow.errors import InputError, listing
+from lesionflow.stages.read_retest import FEWEST_CASES
 
 MOST_SUBGROUPS = 50
 
@@ -19,6 +24,14 @@ def check_study(config: StudyConfig, cohort: Cohort) -> None:
     for column in config.not_features():
         if blank := [case for case, site in zip(cohort.ids, cohort.annotations[column], strict=True) if not site]:
             raise InputError(f"Column {column!r} names the site, but it is blank in {listing(blank)}.")
+    if cohort.screened and (column := config.evaluation.hold_out_by or ""):
+        sites = Counter(np.array(cohort.annotations[column])[cohort.retest_places >= 0].tolist())
+        for site, count in sites.items():
+            if (others := sites.total() - count) < FEWEST_CASES:
+                raise InputError(
+                    f"reproducibility: with {column} {site!r} held out, {others} training cases were measured twice, "
+                    f"and an ICC needs {FEWEST_CASES}. Add second measurements from the other sites."
+                )
 
 
 def study_notes(config: StudyConfig, inner_folds: list[int]) -> list[str]:

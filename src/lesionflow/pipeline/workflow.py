@@ -87,6 +87,7 @@ class Study:
 
         try:
             cohorts = [self.config.data, *self.config.external]
+            cohorts += [second.as_data(self.config.data) for second in [self.config.reproducibility] if second]
         except InputError:  # planning says so, and a cluster's node needs no config
             return []
         tables = [path for data in cohorts for source in [data, *data.further] for path in listed(source.path)]

@@ -7,12 +7,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lesionflow.report import signatures, tables
 from lesionflow.report.blocks import Section
-from lesionflow.report.figures import curves, explanations, intervals, tuning
+from lesionflow.report.figures import curves, explanations, intervals, reproducibility, tuning
 from lesionflow.report.figures import signatures as drawn
 from lesionflow.report.figures.canvas import pictures
 from lesionflow.report.results import Results
 from lesionflow.report.text import answer
 from lesionflow.report.text.checklists import checklists
+from lesionflow.report.text.explanations import describe_screening
 from lesionflow.report.text.methods import describe_cohort, describe_external, describe_splits, methods_text
 
 OPTIMISM = (
@@ -42,6 +43,7 @@ def sections(results: Results) -> list[Section]:
             pictures(results, explanations.class_means),
             [note for note in results.notes if not note.startswith("Left out ")],  # those have a table
         ),
+        Section("Reproducibility", describe_screening(results), [], pictures(results, reproducibility.icc)),
         Section(
             "Performance",
             [describe_splits(results)],

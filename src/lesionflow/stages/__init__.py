@@ -4,6 +4,6 @@ Spec    all that one job needs, typed. Its fields of type `Packs` are the rule's
 plan    run by the main process: the stage's cache key, and the jobs for what the cache lacks.
 run     run by a job, from the script of the stage's name.
 
-`read_data` and `read_external` have no rule: a study cannot be planned until its cohort is known.
+The `read_` modules have no rule: a study cannot be planned until its cohort is known.
 A stage's key follows what its script imports, so a `run` imports what is slow inside the function.
 """

@@ -36,5 +36,6 @@ def run(spec: Spec, output: Output) -> None:
     if spec.steps:
         from lesionflow.spectra.steps import apply_steps as prepared
 
-        cohort = replace(cohort, features=prepared(cohort.features, cohort.wavenumbers, spec.steps))
+        features, retest = (prepared(part, cohort.wavenumbers, spec.steps) for part in (cohort.features, cohort.retest))
+        cohort = replace(cohort, features=features, retest=retest)
     write_cohort(output, cohort)

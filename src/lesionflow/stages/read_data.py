@@ -1,7 +1,7 @@
 """Reading the data, once for each version of it, so that the planner knows the cohort's shape."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,11 +12,13 @@ from lesionflow.cache.layout import PARSED, pack_path
 from lesionflow.cache.packs import Pack, writing
 from lesionflow.cohort import Cohort
 from lesionflow.config.data import DataConfig
+from lesionflow.config.reproducibility import ReproducibilityConfig
 from lesionflow.errors import InputError
 from lesionflow.features.scaling import varies
 from lesionflow.files import digest, file_digest
 from lesionflow.reading.sources import input_files
 from lesionflow.sources import code_digest
+from lesionflow.stages.read_retest import with_retest
 
 if TYPE_CHECKING:
     from lesionflow.config.study import StudyConfig
@@ -42,7 +44,20 @@ def read_data(config: "StudyConfig") -> DataRead:
 
     found = read_files(config.data, settings, read)
     config.spectra.check_axis(found.cohort.wavenumbers)
-    return found
+    return _add_retest(found, config.reproducibility, config.data) if config.reproducibility else found
+
+
+def _add_retest(first: DataRead, config: ReproducibilityConfig, study: DataConfig) -> DataRead:
+    data = config.as_data(study)
+    try:
+        found = read_files(
+            data,
+            (first.key, config.model_dump(mode="json")),
+            lambda: with_retest(read_cohort(Pack(first.path)), config, data),
+        )
+    except InputError as error:
+        raise InputError(f"reproducibility: {str(error).replace('data.path: ', '')}") from None
+    return replace(found, inputs=first.inputs | found.inputs)
 
 
 def read_files(data: DataConfig, settings: object, read: Callable[[], Cohort]) -> DataRead:

@@ -5,7 +5,6 @@ import pandas as pd
 
 from lesionflow.arrays import Array
 from lesionflow.explaining.importance import Measured, falls_in_auc
-from lesionflow.features.groups import feature_groups, standard_ranks
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import MethodResults, Study
 
@@ -34,7 +33,7 @@ def _importance(study: Study, results: MethodResults) -> pd.DataFrame:
     agreed = (slopes.any(axis=2) & (slopes.argmax(axis=2) == towards)).sum(axis=0)
     several, blank = len(falls) > 1, np.full(len(features), np.nan)
     low, high = np.quantile(falls, [0.25, 0.75], axis=0) if several else (blank, blank)
-    ranks = standard_ranks(cohort, np.arange(len(cohort.labels)), features)
+    order = np.lexsort((-strength, -falls.mean(axis=0)))
     table = pd.DataFrame(
         {
             "method": results.name,
@@ -46,10 +45,19 @@ def _importance(study: Study, results: MethodResults) -> pd.DataFrame:
             "splits": len(measured) if study.pooled else len(falls),
             "class": np.where(strength > 0, np.array(cohort.classes, object)[towards], ""),
             "agreement": np.where(strength > 0, agreed / np.maximum(moved, 1), np.nan),
-            "group": feature_groups(cohort, ranks, features),
         }
-    ).iloc[np.lexsort((-strength, -falls.mean(axis=0)))]
-    return table.assign(group=table["group"].factorize()[0] + 1)
+    )
+    return table.iloc[order].assign(group=_usual_groups(np.array([found.groups[order] for found in measured]).T))
+
+
+def _usual_groups(groups: Array) -> Array:
+    """From (features, splits). Each feature not yet placed leads those that were swapped with it in most splits."""
+    usual, free, number = np.zeros(len(groups), int), np.arange(len(groups)), 0
+    while len(free):
+        together, number = (groups == groups[0]).mean(axis=1) > 0.5, number + 1
+        usual[free[together]] = number
+        free, groups = free[~together], groups[~together]
+    return usual
 
 
 def _falls(measured: list[Measured]) -> Array:

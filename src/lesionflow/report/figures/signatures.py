@@ -66,6 +66,8 @@ def lasso(results: Results) -> Iterator[Drawing]:
 
 def _along_penalty(axes: Axes, tuning: pd.DataFrame) -> None:
     axes.set(xscale="log", xlabel="Penalty, λ")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("{x:g}" if tuning["lambda"].max() < 10 * tuning["lambda"].min() else "")
     axes.axvline(tuning["lambda"][tuning["chosen"]].iloc[0], **GUIDE)
     shown, top = tuning[:: math.ceil(len(tuning) / 11)], axes.secondary_xaxis("top")
     top.set_xticks(shown["lambda"], [str(count) for count in shown["features"]])
@@ -125,7 +127,11 @@ def _nomogram(results: Results, method: str, lines: pd.DataFrame, slope: float, 
     shown: dict[float, float] = {}
     for probability in (*PROBABILITIES, *_ticks(reached[0], reached[1], 100)):
         place = ((float(logit(np.array(probability))) - intercept) / slope - lowest) / unit * 100 / most
-        if 0 < probability < 1 and 0 <= place <= 100 and all(abs(place - other) > 6 for other in shown.values()):
+        if (
+            0 < probability < 1
+            and 0 <= place <= 100
+            and all(abs(place - at) > LETTER * len(f"{probability:.6g}{other:.6g}") / 2 for other, at in shown.items())
+        ):
             shown[probability] = place
     _scale(axes, len(terms) + 2, (0, 100), np.array([*shown.values()]), [f"{value:.6g}" for value in shown])
 

@@ -35,6 +35,7 @@ def _answers(results: Results) -> dict[str, Answer]:
     saved = len(unsaved) < len(results.methods)
     where = f"models/, but for {joined(unsaved)}" if unsaved else "models/"
     explained = any(map(results.has, ("importance", "selected_features", "loadings", "patterns")))
+    reproducible = "; Reproducibility" if results.has("reproducibility") else ". Add reproducibility."
     no_sites = "No sites were held out (evaluation.hold_out_by)."
     return {
         "sites": given(sites, IN_METHODS, no_sites),
@@ -55,7 +56,7 @@ def _answers(results: Results) -> dict[str, Answer]:
             "Nothing was harmonised.",
         ),
         "explanation": given(explained, (PART, "What the models use. Interpret it."), ""),
-        "selection": given(results.has("selected_features"), (PART, "What the models use. Add reproducibility."), ""),
+        "selection": given(results.has("selected_features"), (PART, f"What the models use{reproducible}"), ""),
     }
 
 

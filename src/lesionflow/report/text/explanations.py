@@ -14,3 +14,19 @@ def describe_importance(results: Results) -> list[str]:
         f"cases, {'pooled' if results.pooled else 'averaged'} over {splits}. Features were replaced in groups, formed "
         f"in each training set around features with which their Spearman correlation exceeded {ALIKE:g} in size."
     ]
+
+
+def describe_screening(results: Results) -> list[str]:
+    if not results.has("reproducibility"):
+        return []
+    table, least = results.table("reproducibility"), results.config["reproducibility"]["min_icc"]
+    exempt = any(search.view.always for method in results.methods.values() for search in method.searches)
+    unknown = int(table["icc"].isna().sum())
+    return [
+        f"{counted(int(table['cases'].max()), 'case')} were measured a second time. In every training set, features "
+        f"with an intraclass correlation below {least:g} among its own such cases were dropped (ICC(2,1): two-way "
+        f"random effects, absolute agreement, single measurement){', except those that were always kept' * exempt}. "
+        f"For the final models, {int(table['kept'].sum()):,} of {counted(len(table), 'feature')} passed"
+        + f", counting {unknown:,} whose ICC was undefined" * bool(unknown)
+        + ".",
+    ]

@@ -7,7 +7,7 @@ import pandas as pd
 from lesionflow.errors import counted
 from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
-from lesionflow.report.text.explanations import describe_importance
+from lesionflow.report.text.explanations import describe_importance, describe_screening
 from lesionflow.report.text.recipes import describe_method
 from lesionflow.report.text.spectra import describe_steps
 from lesionflow.statistics.estimates import ONE_CLASS_INFLATION, REFITTING_INFLATION
@@ -23,7 +23,7 @@ ONE_SET = (
 def methods_text(results: Results) -> list[str]:
     recipes = [describe_method(name, method, len(results.classes)) for name, method in results.methods.items()]
     paragraphs = [
-        [describe_cohort(results), *_preprocessing(results)],
+        [describe_cohort(results), *_preprocessing(results), *describe_screening(results)],
         [describe_splits(results), *_nesting(results)],
         *([recipe] for recipe in recipes),
         [*_outputs(results), *_measures(results), *_intervals(results), *_tests(results)],
