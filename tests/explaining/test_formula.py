@@ -102,19 +102,31 @@ def test_the_printed_formula_gives_them_too(study):
 
 
 def test_the_nomogram_reads_as_the_model_predicts(study):
-    axes = study.nomograms["lda"].figure.axes[0]
+    axes = study.nomograms["lasso"].figure.axes[0]
     names = [label.get_text() for label in axes.get_yticklabels()]
 
+    def ticks(name):
+        own = (text for text in axes.texts if round(text.get_position()[1]) == names.index(name))
+        return {text.get_text(): text.get_position()[0] for text in own}
+
     def scale(name):
-        ticks = [text for text in axes.texts if round(text.get_position()[1]) == names.index(name)]
-        return np.array([(float(t.get_text().replace(MINUS, "-")), t.get_position()[0]) for t in ticks]).T
+        return np.array([(float(text.replace(MINUS, "-")), place) for text, place in ticks(name).items()]).T
 
     cases = study.table.dropna()
-    points = sum(np.polyval(np.polyfit(*scale(name), 1), cases[name]) for name in names[1:-2])
+    points = sum(np.polyval(np.polyfit(*scale(name), 1), cases[name]) for name in names[1:-2] if name != "sex")
+    points += cases["sex"].map(ticks("sex"))
     chances, places = scale(names[-1])
     read = np.polyval(np.polyfit(places, logit(chances), 1), np.polyval(np.polyfit(*scale("Total points"), 1), points))
-    assert expit(read) == pytest.approx(predicted(study, "lda").probabilities[cases.index, 0], abs=1e-4)
-    assert "svm" not in study.nomograms  # it has 11 terms
+    assert expit(read) == pytest.approx(predicted(study, "lasso").probabilities[cases.index, 0], abs=2e-3)
+
+
+def test_a_levels_odds_ratio_is_against_the_commonest(study):
+    lines = study.read("coefficients").query("method == 'lasso'").set_index("level")
+    for sex in "FM":
+        study.table.assign(sex=sex).to_csv(study.folder / f"{sex}.csv", index=False)
+    rise = predicted(study, "lasso", "F.csv").scores - predicted(study, "lasso", "M.csv").scores
+    assert np.exp(rise) == pytest.approx(lines["odds_ratio"]["F"], rel=1e-4)
+    assert (lines["versus"]["F"], lines["odds_ratio"]["M"]) == ("M", 1)
 
 
 def test_a_lasso_model_needs_only_its_own_features(study):
@@ -143,6 +155,16 @@ def test_with_three_classes_the_sums_are_a_softmaxs(tmp_path):
     run_here(project)
     sums = np.column_stack([by_hand(table, lines) for _, lines in project.read("coefficients").groupby("class")])
     assert logit(softmax(sums, axis=1)) == pytest.approx(predicted(project, "lasso").scores, abs=1e-5)
+
+
+def test_a_long_formula_is_left_to_its_file(tmp_path):
+    methods = [{"preset": "logistic", "name": f"top{k}", "ranking": "anova", "k": k, "C": 1} for k in (10, 11, 41)]
+    project = Project(tmp_path, simulated_table(60, 45), methods=methods, report={"dpi": 72})
+    run_here(project)
+    page = (project.results / "report.html").read_text()
+    assert "model of top11, with each feature" in page
+    assert "model of top41 is linear, with 41 terms" in page
+    assert [path.stem for path in project.results.glob("figures/nomogram*.svg")] == ["nomogram_top10"]
 
 
 def test_a_lasso_that_keeps_nothing_is_reported_as_such(tmp_path):

@@ -7,12 +7,13 @@ import pandas as pd
 
 from lesionflow.errors import counted
 from lesionflow.report.blocks import Table
-from lesionflow.report.formatting import EN_DASH, MINUS, spoken
+from lesionflow.report.formatting import EN_DASH, MINUS, Row, spoken
 from lesionflow.report.results import Results
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 MOST_TERMS = 40  # a longer formula, or list of features, is left to its file
 GROUPS_SHOWN = 10
+LEAST_FALL = 5e-4  # in AUC: a smaller one would print as 0
 ROUNDING = 5e-4  # the most that printed coefficients may move a score, over the training range
 
 
@@ -25,14 +26,14 @@ def leading_groups(results: Results, method: str, most: int = GROUPS_SHOWN) -> p
     """The most important feature of each group that the AUC rests on, with the number of `others` in its group."""
     table = results.table("importance", method=method)
     table = table.assign(others=table.groupby("group")["feature"].transform("size") - 1)
-    return table[table["importance"] > 0].drop_duplicates("group").head(most)
+    return table[table["importance"] >= LEAST_FALL].drop_duplicates("group").head(most)
 
 
 def final_features(results: Results) -> Iterator[Table]:
     lines = []
     for method in results.methods_in("final_features"):
         names = list(results.table("final_features", method=method)["feature"])
-        if results.has("coefficients") and method in results.methods_in("coefficients"):
+        if method in results.methods_in("coefficients"):
             used = {name for terms in by_class(results, method) for name in terms["feature"][1:]}
             names = [name for name in names if name in used]
         every = len(names) == results.facts["features"]
@@ -61,7 +62,7 @@ def _formula(results: Results, method: str) -> Iterator[str]:
         yield "; ".join(f"sum({lines['class'].iloc[0]}) = {_sum(lines)}" for lines in parts) + "."
         rivals = " less the logarithm of the total of exp(sum) over the other classes" * bool(platt[0]["logistic"])
         yield f"A class's score is its sum{rivals}."
-    if any(lines["indicator"].any() for lines in parts):
+    if any((lines["level"] != "").any() for lines in parts):
         yield "A term such as [sex=F] is 1 if it is true of the case, and 0 if not."
 
 
@@ -74,11 +75,11 @@ def coefficients(results: Results) -> Iterator[Table]:
         columns = {} if results.two_classes else {"Class": list(table["class"])}
         columns |= {"Feature": list(table["feature"]), "Coefficient": list(table["printed"])}
         labels, notes = len(columns) - 1, []
-        for title, name in ("SD", "sd"), ("If missing", "if_missing"), ("Odds ratio per SD", "odds_ratio_per_sd"):
-            if table[name].notna().any():
-                digits = 4 if name == "if_missing" else 3
-                columns[title] = [_number(value, digits) if pd.notna(value) else "" for value in table[name]]
+        columns["If missing"] = ["" if pd.isna(value) else _number(value, 4) for value in table["if_missing"]]
         if results.two_classes:
+            columns["Odds ratio"], columns["For"] = map(
+                list, zip(*map(_odds_ratio, table.to_dict("records")), strict=True)
+            )
             logistic = results.row("score_to_probability", method=method)["logistic"]
             source = "the model's own" if logistic else "those of the calibrated probability"
             notes.append(
@@ -97,7 +98,7 @@ def importance(results: Results) -> Iterator[Table]:
         plain, lines = results.numbers.plain, []
         for row in leading_groups(results, method).to_dict("records"):
             spread = f" ({plain(row['q1'])} to {plain(row['q3'])})" if pd.notna(row["q1"]) else ""
-            direction = f"{row['class']} ({row['agreement']:.0%})" if row["class"] else EN_DASH
+            direction = f"{spoken(row['class'])} ({row['agreement']:.0%})" if row["class"] else EN_DASH
             lines.append([row["feature"], direction, f"{row['others']:,}", plain(row["importance"]) + spread])
         if lines:
             header = ["Feature", "Higher values speak for", "Others like it", "Fall in AUC"]
@@ -108,13 +109,26 @@ def importance(results: Results) -> Iterator[Table]:
             yield Table(f"What the held-out AUC of {method} rests on.", header, lines, 2, note)
 
 
+def _odds_ratio(row: Row) -> tuple[str, str]:
+    """And what it compares."""
+    if not row["level"]:
+        return (
+            ("", "")
+            if pd.isna(row["sd"])
+            else (_number(row["odds_ratio_per_sd"], 3), f"1 SD = {_number(row['sd'], 3)}")
+        )
+    if row["level"] == row["versus"]:
+        return "1", "reference"
+    return _number(row["odds_ratio"], 3), f"against {row['versus'] or 'the rest'}"
+
+
 def _terms(parts: list[pd.DataFrame]) -> int:
     return sum(len(lines) - 1 for lines in parts)
 
 
 def _sum(lines: pd.DataFrame) -> str:
     intercept, *printed = _printed(lines)
-    names = [f"[{row['feature']}]" if row["indicator"] else row["feature"] for row in lines.to_dict("records")[1:]]
+    names = [f"[{row['feature']}]" if row["level"] else row["feature"] for row in lines.to_dict("records")[1:]]
     return " ".join(
         [intercept, *(f"{_signed(text)} {TIMES} {name}" for text, name in zip(printed, names, strict=True))]
     )
@@ -123,7 +137,7 @@ def _sum(lines: pd.DataFrame) -> str:
 def _printed(lines: pd.DataFrame) -> list[str]:
     """With as many digits as it takes: a feature that is far from 0 for its spread needs more."""
     exact = lines["coefficient"].to_numpy()
-    reach = lines.reindex(columns=["low", "high"]).abs().max(axis=1).fillna(1).to_numpy()
+    reach = lines[["low", "high"]].abs().max(axis=1).fillna(1).to_numpy()
     for digits in range(3, 18):
         if np.abs([float(f"{value:.{digits}g}") for value in exact] - exact) @ reach <= ROUNDING:
             break

@@ -1,7 +1,11 @@
 """The final models in a form that can be printed."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
+from lesionflow.arrays import Array
 from lesionflow.features import scaling
 from lesionflow.splitting.design import WHOLE
 from lesionflow.tables.performance import Rows
@@ -9,6 +13,10 @@ from lesionflow.tables.stability import times_selected
 from lesionflow.tables.study import Study
 
 INTERCEPT = "(intercept)"
+COLUMNS = (
+    *("method", "feature", "coefficient", "class", "sd", "odds_ratio_per_sd", "share_chosen", "if_missing"),
+    *("low", "high", "column", "level", "versus", "odds_ratio"),
+)
 LARGEST_EXPONENT = 700
 
 
@@ -20,39 +28,45 @@ def final_features(study: Study) -> Rows:
 
 def coefficients(study: Study) -> Rows:
     """For each class that has a score: the intercept, then the terms by their size for each SD."""
-    cohort = study.cohort
     for run in study.nested:
         if (formula := run.results.formula) is None:
             continue
-        columns, chosen = np.flatnonzero(formula.coefficients.any(axis=0)), times_selected(run)
-        medians = scaling.fit_filling(cohort.features[:, columns], every_column=True)
-        values = scaling.fill(cohort.features[:, columns], medians)
-        sds, lows, highs = scaling.fit_standard(values)[1], values.min(axis=0), values.max(axis=0)
-        slopes = run.calibration(study.splits[0]).platt[:, 0]
+        chosen, slopes = times_selected(run), run.calibration(study.splits[0]).platt[:, 0]
+        # With more classes a weight is no log odds ratio: only the difference of two classes' weights is.
+        to_log_odds = np.nan if len(slopes) > 1 else 1 if formula.log_odds else slopes[0]
         for output, (_, name) in enumerate(study.scored_classes):
-            terms, key = formula.coefficients[output, columns], {"method": run.results.name}
-            yield key | {
-                "feature": INTERCEPT,
-                "coefficient": formula.intercepts[output],
-                "class": name,
-                "indicator": False,
-            }
-            # With more classes a weight is no log odds ratio: only the difference of two classes' weights is.
-            to_log_odds = np.nan if len(slopes) > 1 else 1 if formula.log_odds else slopes[output]
-            for place in np.argsort(-np.abs(terms * sds), kind="stable")[: np.count_nonzero(terms)]:
-                feature, per_sd = cohort.feature_names[columns[place]], terms[place] * sds[place]
-                yield key | {
-                    "feature": feature,
-                    "coefficient": terms[place],
-                    "class": name,
-                    "indicator": feature in cohort.categories,
-                    "sd": sds[place],
-                    "odds_ratio_per_sd": np.exp(np.minimum(per_sd * to_log_odds, LARGEST_EXPONENT)),
-                    "share_chosen": chosen[columns[place]] / len(study.outer) if chosen else np.nan,
-                    "if_missing": medians[place],
-                    "low": lows[place],
-                    "high": highs[place],
-                }
+            lines = [{"feature": INTERCEPT, "coefficient": formula.intercepts[output]}]
+            for column, term in _terms(study, formula.coefficients[output], to_log_odds):
+                lines.append(term | {"share_chosen": chosen[column] / len(study.outer) if chosen else np.nan})
+            yield from (dict.fromkeys(COLUMNS) | {"method": run.results.name, "class": name} | line for line in lines)
+
+
+def _terms(study: Study, weights: Array, to_log_odds: float) -> Iterator[tuple[int, dict[str, Any]]]:
+    cohort, columns = study.cohort, np.flatnonzero(weights)
+    names, known = (
+        [cohort.feature_names[column] for column in columns],
+        cohort.features[study.splits[0].train][:, columns],
+    )
+    medians = scaling.fit_filling(known, every_column=True)
+    values, weights = scaling.fill(known, medians), weights[columns]
+    sds, categories = scaling.fit_standard(values)[1], [cohort.categories.get(name, ["", ""]) for name in names]
+
+    def odds_ratio(rise: float) -> float:
+        return float(np.exp(np.minimum(rise * to_log_odds, LARGEST_EXPONENT)))
+
+    for place in np.argsort(-np.abs(weights * sds), kind="stable"):
+        (category, level), weight = categories[place], weights[place]
+        term = {"feature": names[place], "coefficient": weight, "sd": sds[place], "if_missing": medians[place]}
+        term |= {"low": values[:, place].min(), "high": values[:, place].max(), "column": category, "level": level}
+        if not category:
+            yield columns[place], term | {"odds_ratio_per_sd": odds_ratio(weight * sds[place])}
+            continue
+        # One level cannot rise alone. If every case is at a level with a term, the commonest is the reference.
+        levels = [other for other, (name, _) in enumerate(categories) if name == category]
+        if not (known[:, levels].sum(axis=1) == 0).any():
+            commonest = levels[np.nansum(known[:, levels], axis=0).argmax()]
+            term["versus"], weight = categories[commonest][1], weight - weights[commonest]
+        yield columns[place], term | {"odds_ratio": odds_ratio(weight)}
 
 
 def score_to_probability(study: Study) -> Rows:

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.text import Text
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from lesionflow.arrays import Array
-from lesionflow.calibration import logit
+from lesionflow.calibration import logit, sigmoid
 from lesionflow.errors import counted
 from lesionflow.report.figures.canvas import (
     COLOURS,
@@ -67,7 +70,8 @@ def lasso(results: Results) -> Iterator[Drawing]:
 def _along_penalty(axes: Axes, tuning: pd.DataFrame) -> None:
     axes.set(xscale="log", xlabel="Penalty, λ")
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_formatter("{x:g}" if tuning["lambda"].max() < 10 * tuning["lambda"].min() else "")
+    axes.xaxis.set_minor_formatter("")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if np.ptp(np.log10(tuning["lambda"])) < 3.5 else (1,)))
     axes.axvline(tuning["lambda"][tuning["chosen"]].iloc[0], **GUIDE)
     shown, top = tuning[:: math.ceil(len(tuning) / 11)], axes.secondary_xaxis("top")
     top.set_xticks(shown["lambda"], [str(count) for count in shown["features"]])
@@ -100,30 +104,56 @@ def _path(results: Results, method: str, tuning: pd.DataFrame, path: pd.DataFram
     return Drawing(f"lasso_path_{method}", figure, f"{caption} {marked}")
 
 
+class Term(NamedTuple):
+    """A feature, or a category with all its levels."""
+
+    name: str
+    values: Array  # its two ends, or none for a category
+    levels: list[str]
+    effects: Array  # on the score, at each of those
+
+
 def nomograms(results: Results) -> Iterator[Drawing]:
     for method in results.methods_in("coefficients") if results.two_classes else ():
         (lines,), platt = by_class(results, method), results.row("score_to_probability", method=method)
-        if 0 < len(lines) - 1 <= NOMOGRAM_TERMS and platt["slope"] > 0:
-            yield _nomogram(results, method, lines, platt["slope"], platt["intercept"])
+        terms = list(islice(_terms(lines[1:]), NOMOGRAM_TERMS + 1))
+        if 0 < len(terms) <= NOMOGRAM_TERMS and platt["slope"] > 0:
+            yield _nomogram(results, method, terms, lines["coefficient"].iloc[0], platt["slope"], platt["intercept"])
 
 
-def _nomogram(results: Results, method: str, lines: pd.DataFrame, slope: float, intercept: float) -> Drawing:
+def _terms(lines: pd.DataFrame) -> Iterator[Term]:
+    for name, own in lines.groupby(lines["column"].where(lines["level"] != "", lines["feature"]), sort=False):
+        first = own.iloc[0]
+        if first["level"]:
+            effects = dict(zip(own["level"], own["coefficient"], strict=True))
+            levels = [*effects.items(), *([] if first["versus"] else [("other", 0.0)])]
+            yield Term(
+                str(name), np.empty(0), [short(level, 16) for level, _ in levels], np.array([e for _, e in levels])
+            )
+        else:
+            ends = np.array([first["low"], first["high"]])
+            yield Term(str(name), ends, [], ends * first["coefficient"])
+
+
+def _nomogram(
+    results: Results, method: str, terms: list[Term], constant: float, slope: float, intercept: float
+) -> Drawing:
     """The term with the widest effect spans 100 points, and each starts at 0."""
-    terms = lines[1:]
-    ends = terms[["low", "high"]].to_numpy() * terms[["coefficient"]].to_numpy()
-    least, unit = ends.min(axis=1), np.ptp(ends, axis=1).max() / 100
-    most = np.ptp(ends, axis=1).sum() / unit
-    figure, axes = panel("", "", WIDE, 0.3 + 0.38 * (len(terms) + 3))
+    spans = np.array([np.ptp(term.effects) for term in terms])
+    unit, most = spans.max() / 100, 100 * spans.sum() / spans.max()
+    figure, axes = panel("", "", WIDE, 0.3 + 0.4 * (len(terms) + 3))
     _scale(axes, 0, (0, 100), np.arange(0, 101, 10), [str(points) for points in range(0, 101, 10)])
-    for line, (term, start, reach) in enumerate(zip(terms.to_dict("records"), least, ends, strict=True), 1):
-        values = np.array([0, 1]) if term["indicator"] else _ticks(term["low"], term["high"], np.ptp(reach) / unit)
-        texts = ["no", "yes"] if term["indicator"] else _texts(values)
-        _scale(axes, line, (reach - start) / unit, (values * term["coefficient"] - start) / unit, texts)
+    for line, term in enumerate(terms, 1):
+        places, texts = (term.effects - term.effects.min()) / unit, term.levels
+        if not term.levels:
+            values = _ticks(term.values[0], term.values[1], places.max())
+            places, texts = np.interp(values, term.values, places), _texts(values)
+        _scale(axes, line, (0, np.ptp(term.effects) / unit), places, texts)
     totals = _ticks(0, most, 100)
     _scale(axes, len(terms) + 1, (0, 100), totals * 100 / most, _texts(totals))
 
-    lowest = lines["coefficient"].iloc[0] + least.sum()
-    reached = 1 / (1 + np.exp(np.clip(-slope * (lowest + np.array([0, most * unit])) - intercept, -700, 700)))
+    lowest = constant + sum(term.effects.min() for term in terms)
+    reached = sigmoid(slope * (lowest + np.array([0, most * unit])) + intercept)
     shown: dict[float, float] = {}
     for probability in (*PROBABILITIES, *_ticks(reached[0], reached[1], 100)):
         place = ((float(logit(np.array(probability))) - intercept) / slope - lowest) / unit * 100 / most
@@ -135,7 +165,7 @@ def _nomogram(results: Results, method: str, lines: pd.DataFrame, slope: float, 
             shown[probability] = place
     _scale(axes, len(terms) + 2, (0, 100), np.array([*shown.values()]), [f"{value:.6g}" for value in shown])
 
-    names = ["Points", *(short(name, 40) for name in terms["feature"]), "Total points"]
+    names = ["Points", *(short(term.name, 40) for term in terms), "Total points"]
     axes.set_yticks(range(len(names) + 1), [*names, f"Probability of {short(spoken(results.positive))}"])
     axes.set(xlim=(-7, 104), ylim=(len(names) + 0.3, -0.7), xticks=[])
     axes.tick_params(length=0)
@@ -167,15 +197,18 @@ def _texts(values: Array) -> list[str]:
 
 
 def _scale(axes: Axes, line: int, ends: Sequence[float], places: Array, texts: list[str]) -> None:
-    """Two names that would overlap go above and below the line."""
+    """A name with no room above the line goes below it."""
     axes.plot(ends, [line, line], color="black", linewidth=0.7)
     axes.vlines(places, line - 0.12, line, color="black", linewidth=0.7)
-    crowded = len(places) == 2 and np.ptp(places) < LETTER * max(map(len, texts)) + 1
-    for place, text in zip(places, texts, strict=True):
-        below = crowded and place == places.max()
-        axes.text(
-            place, line + (0.08 if below else -0.15), text, ha="center", va="top" if below else "bottom", size=6.5
-        )
+    taken, shown = -np.inf, list[Text]()  # how far the names above the line reach
+    for place, text in sorted(zip(places, texts, strict=True)):
+        if place - LETTER * len(text) / 2 >= taken:
+            axes.text(place, line - 0.15, text, ha="center", va="bottom", size=6.5)
+            taken = place + LETTER * len(text) / 2
+        elif shown and place - shown[-1].get_position()[0] < LETTER * len(shown[-1].get_text() + text) / 2:
+            shown[-1].set_text(f"{shown[-1].get_text()}, {text}")
+        else:
+            shown.append(axes.text(place, line + 0.08, text, ha="center", va="top", size=6.5))
 
 
 def importance(results: Results) -> Iterator[Drawing]:

@@ -23,7 +23,7 @@ def describe_screening(results: Results) -> list[str]:
     exempt = any(search.view.always for method in results.methods.values() for search in method.searches)
     unknown = int(table["icc"].isna().sum())
     return [
-        f"{counted(int(table['cases'].max()), 'case')} were measured a second time. In every training set, features "
+        f"We measured {counted(int(table['cases'].max()), 'case')} a second time. In every training set, features "
         f"with an intraclass correlation below {least:g} among its own such cases were dropped (ICC(2,1): two-way "
         f"random effects, absolute agreement, single measurement){', except those that were always kept' * exempt}. "
         f"For the final models, {int(table['kept'].sum()):,} of {counted(len(table), 'feature')} passed"
