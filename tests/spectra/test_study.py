@@ -36,7 +36,7 @@ def test_the_report_shows_and_tells_what_was_done(project):
     page = html.unescape((project.results / "report.html").read_text())
     figures = {path.stem: path.read_text() for path in project.results.glob("figures/*.svg")}
     assert "Fitted baseline" in figures["spectra"] and "class_differences" in figures
-    assert ">800<" in figures["vip"]
+    assert ">800<" in figures["vip"] and "Fall in AUC" in figures["spectral_importance"]
     for words in ("between 600 and 850 and between 900 and 1000", "never across a gap", "extended multiplicative"):
         assert words in page
     assert "TRIPOD" in page and "CLEAR" not in page and ".123456" not in page
@@ -67,6 +67,17 @@ def test_a_saved_model_repeats_its_steps_and_flags_bad_spectra(project):
     np.testing.assert_allclose(
         model.saved.predictor.views[0].transform.apply(prepared)[:, 0], components["first"], atol=1e-4
     )
+
+
+def test_coefficients_give_the_score_and_own_steps_have_none(project):
+    methods = ["pls_da", "pca_lda", {"preset": "pls_da", "name": "snv", "spectra": {"normalise": "snv"}}]
+    runner.run_here(other := Project(project.folder / "linear", as_table(*raman()), methods=methods))
+    coefficients = other.read("coefficients").groupby("method")
+    assert set(coefficients.groups) == {"pls_da", "pca_lda"}
+    for name, lines in coefficients:
+        sums = other.table.assign(**{"(intercept)": 1.0})[lines["feature"]].to_numpy() @ lines["coefficient"]
+        scores = lesionflow.load_model(other.results / f"models/{name}.json").predict(other.table)["score"]
+        np.testing.assert_allclose(sums, scores, rtol=1e-4, atol=1e-4)
 
 
 def test_each_set_of_steps_is_run_once(project):

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.classifiers.base import Classifier, ClassWeight, Fitted, GridScores, State, row_weights
-from lesionflow.classifiers.logistic import log_odds
+from lesionflow.classifiers.base import Classifier, ClassWeight, Fitted, GridScores, Linear, State, row_weights
+from lesionflow.classifiers.linear import LogLinear, logits
 from lesionflow.features.rankings.pls import indicators
 from lesionflow.linear_algebra import Components
 from lesionflow.recipe import Point, Setting
@@ -69,14 +69,17 @@ class LeastSquares(_Discriminant):
         return _Problem(columns * np.sqrt(weights), right, np.tile(centre, (len(level), 1)), level - 0.5)
 
     def score(self, state: State, rows: Array) -> Array:
-        return np.asarray(np.einsum("rc,oc->ro", rows.astype(float), state["weights"]) + state["intercepts"])
+        return logits(rows, state["weights"], state["intercepts"])
+
+    def linear(self, state: State, train: Array) -> Linear:
+        return Linear(state["weights"], state["intercepts"])
 
     def describe(self, classes: int) -> str:
         return "least-squares regression of class membership (coded 0 and 1)"
 
 
 @dataclass(frozen=True)
-class Lda(_Discriminant):
+class Lda(_Discriminant, LogLinear):
     """Normal classes with one covariance, pooled by maximum likelihood. A score is a class's log odds."""
 
     def _problem(self, columns: Array, labels: Array) -> _Problem:
@@ -87,9 +90,6 @@ class Lda(_Discriminant):
         if len(counts) == 2:
             return _Problem(scatter, np.diff(means, axis=0), means.mean(axis=0, keepdims=True), np.diff(priors))
         return _Problem(scatter, means - centre, (means + centre) / 2, priors)
-
-    def score(self, state: State, rows: Array) -> Array:
-        return log_odds(rows, state["weights"], state["intercepts"])
 
     def describe(self, classes: int) -> str:
         return "linear discriminant analysis"

@@ -3,6 +3,7 @@
 CLASSIFIERS = {
     "svm": "lesionflow.classifiers.svm:Svm",
     "logistic": "lesionflow.classifiers.logistic:Logistic",
+    "lasso": "lesionflow.classifiers.lasso:Lasso",
     "lda": "lesionflow.classifiers.discriminants:Lda",
     "least_squares": "lesionflow.classifiers.discriminants:LeastSquares",
     "paraconsistent": "lesionflow.classifiers.paraconsistent:Paraconsistent",

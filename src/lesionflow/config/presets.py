@@ -57,6 +57,7 @@ PRESETS = {
     ),
     "paraconsistent": Preset([{"classifier": "paraconsistent", "ranking": "none"}]),
     "logistic": Preset([{"classifier": "logistic", "ranking": "none"}]),
+    "lasso": Preset([{"classifier": "lasso", "ranking": "none"}], metric="auc"),
     "pls_da": Preset([{"classifier": "least_squares", "ranking": "pls", "scaling": "centre", "k": "1..20"}], "auc"),
     "pca_lda": Preset([{"classifier": "lda", "ranking": "pca", "scaling": "centre"}], "auc"),
 }

@@ -5,13 +5,15 @@ from base64 import b64encode
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lesionflow.report import tables
+from lesionflow.report import signatures, tables
 from lesionflow.report.blocks import Section
-from lesionflow.report.figures import curves, explanations, intervals, spectra, tuning
+from lesionflow.report.figures import curves, explanations, intervals, reproducibility, spectra, tuning
+from lesionflow.report.figures import signatures as drawn
 from lesionflow.report.figures.canvas import pictures
 from lesionflow.report.results import Results
 from lesionflow.report.text import answer
 from lesionflow.report.text.checklists import checklists
+from lesionflow.report.text.explanations import describe_screening
 from lesionflow.report.text.methods import describe_cohort, describe_external, describe_splits, methods_text
 
 OPTIMISM = (
@@ -41,6 +43,7 @@ def sections(results: Results) -> list[Section]:
             pictures(results, spectra.preparation, explanations.class_means, spectra.class_differences),
             [note for note in results.notes if not note.startswith("Left out ")],  # those have a table
         ),
+        Section("Reproducibility", describe_screening(results), [], pictures(results, reproducibility.icc)),
         Section(
             "Performance",
             [describe_splits(results)],
@@ -74,16 +77,25 @@ def sections(results: Results) -> list[Section]:
         ),
         Section(
             "What the models use",
+            tables=[*signatures.importance(results)],
             pictures=pictures(
                 results,
                 spectra.importance,
                 spectra.vip,
+                drawn.importance,
+                drawn.distributions,
                 explanations.scree,
                 explanations.component_scatter,
                 explanations.loadings,
                 tuning.selected_features,
                 explanations.patterns,
             ),
+        ),
+        Section(
+            "The final models in full",
+            signatures.formulas(results),
+            [*signatures.final_features(results), *signatures.coefficients(results)],
+            pictures(results, drawn.nomograms, drawn.lasso),
         ),
         Section("Subgroups", [], [*tables.subgroups(results)], pictures(results, intervals.subgroups)),
         Section("Permutation test", [], [*tables.permutation_test(results)], pictures(results, intervals.permutation)),

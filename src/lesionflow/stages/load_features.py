@@ -39,7 +39,10 @@ def plan(study: "PlannedStudy") -> tuple[str, list[str]]:
 
 def run(spec: Spec, output: Output) -> None:
     read = read_cohort(Pack(spec.cohort[0]))
-    cohort = replace(read, features=apply_steps(read.features, read.wavenumbers, spec.steps))
+    features, retest = (
+        apply_steps(part, read.wavenumbers, spec.steps) if part.size else part for part in (read.features, read.retest)
+    )
+    cohort = replace(read, features=features, retest=retest)
     if spec.view_steps:
         output.header["view_steps"] = spec.view_steps
         output.add("features", prepared_features(cohort, spec.view_steps))

@@ -35,7 +35,8 @@ def _answers(results: Results) -> dict[str, Answer]:
     unsaved = results.methods_in("unsaved_models")
     saved = len(unsaved) < len(results.methods)
     where = f"models/, but for {joined(unsaved)}" if unsaved else "models/"
-    explained = any(map(results.has, ("selected_features", "loadings", "patterns")))
+    explained = any(map(results.has, ("importance", "selected_features", "loadings", "patterns")))
+    reproducible = "; Reproducibility" if results.has("reproducibility") else ". Add reproducibility."
     no_sites = "No sites were held out (evaluation.hold_out_by)."
     return {
         "sites": given(sites, IN_METHODS, no_sites),
@@ -56,7 +57,7 @@ def _answers(results: Results) -> dict[str, Answer]:
             "Nothing was harmonised.",
         ),
         "explanation": given(explained, (PART, "What the models use. Interpret it."), ""),
-        "selection": given(results.has("selected_features"), (PART, "What the models use. Add reproducibility."), ""),
+        "selection": given(results.has("selected_features"), (PART, f"What the models use{reproducible}"), ""),
     }
 
 

@@ -16,6 +16,7 @@ RANKED = {
     "pls": "the first k partial least squares components",
     "anova": "the k features with the highest ANOVA F",
     "mrmr": "k features picked by minimum redundancy and maximum relevance",
+    "lasso": "the first k features to enter lasso logistic regression as its penalty fell",
 }
 AS_READ = "as read"
 ROBUST = "centred on their median, scaled by their interquartile range and passed through the inverse hyperbolic sine"
@@ -77,6 +78,7 @@ def _preparation(view: View) -> str:
 def _classifier(search: Search, classes: int) -> str:
     classifier = classifier_of(search)
     grid = [axis_values(axis, search.grid[axis.name]) + axis.remark for axis in classifier.axes]
+    grid += ["no penalty on the features that were always kept"] * bool(classifier.SPARSE and search.view.always)
     return classifier.describe(classes) + f" ({'; '.join(grid)})" * bool(grid)
 
 
