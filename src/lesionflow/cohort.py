@@ -2,12 +2,15 @@
 
 import hashlib
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from lesionflow.arrays import Array, Arrays
 from lesionflow.files import digest
+
+SPECTRUM_FAULT = "(quality control)"  # the annotation that says why a new case's spectrum gets no call
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Schema:
     tables: list[dict[str, Any]] = field(default_factory=list)  # how the study's further tables were named and joined
     measured: list[list[str]] | None = None  # for each table, the imaging columns that most training cases have
     most_missing: float = 0.5
+    screening: dict[str, Any] = field(default_factory=dict)  # how spectra were checked, despiked and averaged
     images: list[dict[str, Any]] = field(default_factory=list)  # the study's `data.images`, with every default
     extracted: list[str] = field(default_factory=list)  # the features that came from those
 
@@ -43,11 +47,32 @@ class Cohort:
     notes: list[str] = field(default_factory=list)  # what reading did and left out: see lesionflow.notes
     cautions: list[str] = field(default_factory=list)  # where the data speaks against the config
     left_out: list[list[str]] = field(default_factory=list)  # [kind, such as "row" or "column", its name, why, file]
+    retested: list[str] = field(default_factory=list)  # the ids of the cases that were measured a second time
+    retest: Array = field(default_factory=lambda: np.empty((0, 0)))  # (those cases, columns): what was then found
+    screened: list[int] = field(default_factory=list)  # the features that need `min_icc` between the two
+    min_icc: float = 0.0
+    # The features after each view's own steps. `replace` starts it afresh, so it never outlives them.
+    prepared: dict[str, Array] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    @cached_property
+    def retest_places(self) -> Array:
+        """For each row its place in `retest`, or -1."""
+        places = {name: place for place, name in enumerate(self.retested)}
+        return np.array([places.get(name, -1) for name in self.ids], int)
 
     def fitting_digest(self) -> str:
         """A name for what fits depend on. Ids and the spelling of labels are no part of it."""
         content = hashlib.sha256(np.ascontiguousarray(self.features).data).hexdigest()
+        if self.screened:
+            twice = self.retest_places >= 0
+            second = hashlib.sha256(self.retest[self.retest_places[twice]].data).hexdigest()
+            content = digest(content, second, twice.tolist(), self.screened, self.min_icc)
         return digest(content, self.labels.tolist(), self.units.tolist(), self.feature_names, self.wavenumbers)
+
+    @property
+    def example_rows(self) -> Array:
+        """The first of each class."""
+        return np.unique(self.labels, return_index=True)[1]
 
     def schema(self) -> Schema:
         return Schema(self.feature_names, self.categories, self.wavenumbers, **self.for_new_cases)
@@ -56,13 +81,13 @@ class Cohort:
         return None if name is None else np.array(self.annotations[name])
 
     def to_parts(self) -> tuple[dict[str, Any], Arrays]:
-        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
-        arrays = {name: values.pop(name) for name in ("features", "labels", "units")}
+        values = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.init}
+        arrays = {name: values.pop(name) for name in ("features", "labels", "units", "retest")}
         return values, arrays
 
     @classmethod
     def from_parts(cls, values: dict[str, Any], arrays: Any) -> Self:
-        return cls(**values, features=arrays["features"], labels=arrays["labels"], units=arrays["units"])
+        return cls(**values, **arrays)
 
 
 def number_by_first_appearance(values: Any) -> Array:

@@ -16,6 +16,7 @@ DISTRIBUTIONS = {  # those not named as their module is
     "PIL": "pillow",
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",
+    "wdf": "renishaw-wdf",
     "yaml": "pyyaml",
     "zrad": "z-rad",
 }

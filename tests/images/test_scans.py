@@ -10,7 +10,6 @@ from zrad.image import Image
 from zrad.radiomics import Radiomics
 
 from lesionflow.images import SIZE
-from lesionflow.images.stability import icc
 from tests.images import samples
 from tests.images.samples import measured, nodule, save, volume
 
@@ -175,9 +174,3 @@ def test_dicom_that_does_not_fit_is_refused():
     same(measured("dicom/slice3", "mask.nii.gz"), measured("image.nii.gz", "mask.nii.gz"))
     Path("dicom/slice4").unlink()
     assert "lacks slices" in measured("dicom/slice3", "mask.nii.gz").cause
-
-
-def test_icc_is_shrout_and_fleiss():
-    """The ratings of their table 2, for which they give 0.17."""
-    ratings = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7], [1, np.nan, 9, 9]]
-    assert icc(np.array(ratings).T[..., None]) == pytest.approx([0.17], abs=0.005)

@@ -172,10 +172,12 @@ def test_new_images_are_measured_as_the_studys_were(study):
 
 
 def test_unstable_features_are_left_out(study):
-    run(with_images(study, min_icc=0.75))
-    dropped = set(study.read("left_out").query("reason.str.startswith('ICC')")["name"])
-    assert "stat_min" in dropped and not dropped & {"stat_max", images.SIZE}
-    assert not dropped & set(study.plan().data.cohort.feature_names)
+    run(with_images(study, min_icc=0.75).set(report=True))
+    kept = study.read("reproducibility").set_index("feature")["kept"]
+    assert kept["stat_max"] and not kept["stat_min"] and images.SIZE not in kept
+    page = (study.results / "report.html").read_text()
+    assert "shifted and then grown" in page and "below 0.75" in page
+    assert "data:image/jpeg" not in page and "nii.gz" not in page
 
 
 def test_no_dicom_tag_reaches_an_output(study):

@@ -17,7 +17,7 @@ from lesionflow.images.cases import format_of
 from lesionflow.model.file import Model, load_model
 from lesionflow.model.predicting import predict, read_new_cases
 
-READING_KEYS = ("id", "layout", "sheet", "encoding", "separator", "decimal", "header_row")
+READING_KEYS = ("id", "layout", "sheet", "encoding", "separator", "decimal", "header_row", "block")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

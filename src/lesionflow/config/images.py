@@ -52,7 +52,7 @@ class ImagesConfig(Section):
     log_sigmas: list[Annotated[float, Field(gt=0, le=20)]] | None = Field(default=None, min_length=1)
     """The scales of `log`, in mm. Default: 1, 2 and 3 times the spacing."""
     min_icc: float | None = Field(default=None, gt=0, lt=1)
-    """Leave out features whose ICC over a shifted and a grown mask is below this. 0.75 is usual."""
+    """Each fit drops the features whose ICC with a shifted and grown mask is below this. 0.75 is usual."""
 
     @field_validator("spacing", mode="wrap")
     @classmethod
@@ -120,6 +120,8 @@ class ImagesConfig(Section):
 def named_apart(entries: list[ImagesConfig]) -> list[ImagesConfig]:
     if len(entries) > 1:
         entries = [entry.model_copy(update={"name": entry.name or entry.image}) for entry in entries]
+    if len({entry.min_icc for entry in entries} - {None}) > 1:
+        raise ValueError("the entries that have a `min_icc` need the same one.")
     if len({(entry.name or "").casefold() for entry in entries}) < len(entries):
         raise ValueError("two entries have the same name. Give each its own `name`.")
     return entries

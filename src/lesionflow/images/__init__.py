@@ -1,6 +1,6 @@
 """From an image and its mask to features, one case at a time. Nothing here sees a label. See docs/images.md.
 
-without the image libraries   cases, settings, failures, stability, contact_sheet
+without the image libraries   cases, settings, failures, contact_sheet
 files to arrays               headers, grids, volumes, dicom, scans; photos
 arrays to features            radiomics, the only module that imports Z-Rad; photo_features; pictures
 one case, start to end        measuring

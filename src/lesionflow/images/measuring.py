@@ -11,9 +11,7 @@ from lesionflow.images.cases import Case, Measurement, Unusable, files_of
 from lesionflow.images.headers import check_formats
 from lesionflow.images.photos import read_photo
 from lesionflow.images.scans import read_scan, resampled
-from lesionflow.images.settings import Settings
-
-PHOTO_NUDGE = 3  # pixels
+from lesionflow.images.settings import PHOTO_NUDGE, Settings
 
 
 def measure(case: Case, settings: Settings) -> tuple[Measurement, bytes]:
@@ -34,11 +32,11 @@ def measure(case: Case, settings: Settings) -> tuple[Measurement, bytes]:
                 found = radiomics.scan_features(scan.image, _masks(scan.mask, settings, 1), scan.spacing, settings)
     except Unusable as error:
         return error.measurement, picture
-    return Measurement(found[0], found[1:]), picture
+    return Measurement(found[0], found[1] if settings.perturb else {}), picture
 
 
 def _masks(mask: Array, settings: Settings, pixels: int) -> list[Array]:
-    """The mask, and as another reader might have drawn it: shifted and grown within each slice."""
+    """The mask, and as another reader might have drawn it: shifted, then grown, within each slice."""
     if not settings.perturb:
         return [mask]
     cross = ndimage.generate_binary_structure(2, 1).reshape(3, 3, *[1] * (mask.ndim - 2))
@@ -46,4 +44,4 @@ def _masks(mask: Array, settings: Settings, pixels: int) -> list[Array]:
     for axis in 0, 1:  # away from the picture's edge, if the mask is at it
         far, near = (mask.take(range(*ends), axis).any() for ends in ((-pixels, 0), (0, pixels)))
         shift[axis] = pixels if not far else -pixels * (not near)
-    return [mask, np.roll(mask, shift, range(mask.ndim)), ndimage.binary_dilation(mask, cross, pixels)]
+    return [mask, ndimage.binary_dilation(np.roll(mask, shift, range(mask.ndim)), cross, pixels)]

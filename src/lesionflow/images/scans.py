@@ -46,7 +46,7 @@ def read_scan(case: Case, settings: Settings) -> Scan:
         source = Volume(case.image, "image") if volume else Series(case.image, settings.modality)
     grid = source.grid
     step = settings.spacing or float(grid.spacing.max())
-    margin = max(_reach(settings, step) + 3 * step, SURROUNDINGS)
+    margin = max(_reach(settings, step) + 4 * step, SURROUNDINGS)
     with reading("mask"):
         if isinstance(source, Series) and format_of(case.mask) == "dicom":
             region = source.region(case.mask, case.region, margin)
@@ -73,7 +73,7 @@ def resampled(scan: Scan, settings: Settings) -> Scan:
     origin = (scan.spacing * (scan.size - 1) - spacing * (size - 1)) / 2 - scan.start * scan.spacing
     box = box_of(scan.mask)
     edges = np.array([starts(box) - 1, [side.stop for side in box]]) * scan.spacing
-    spare = np.ceil(_reach(settings, spacing[0]) / spacing) + settings.perturb
+    spare = np.ceil(_reach(settings, spacing[0]) / spacing) + 2 * settings.perturb
     low = np.maximum(np.ceil((edges[0] - origin) / spacing) - spare, 0)
     high = np.minimum(np.floor((edges[1] - origin) / spacing) + spare + 1, size)
     if np.prod(np.diff(edges, axis=0) / spacing) > MOST_BOX_VOXELS:

@@ -16,6 +16,7 @@ WAVELET = "coif1"
 FILTERED_BINS = 32
 IVH_BINS, IVH_SUV = 1000, 0.1
 PHOTO_DIAMETER = 160  # pixels across each lesion, whatever the camera
+PHOTO_NUDGE = 3  # pixels, by which a second mask is shifted and grown
 SKIN_BAND = (0.05, 0.25)  # from the lesion's edge, in diameters
 THICK_SLICE, THICK_RATIO = 4.0, 3.0  # in mm, and in pixel widths: a thick slice is at least both
 

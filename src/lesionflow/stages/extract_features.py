@@ -83,7 +83,7 @@ def read_picture(pack: Pack, name: str) -> bytes:
 
 def _seconds(header: Header, settings: Settings) -> float:
     """A header does not tell how large the lesion is, only how large it can be."""
-    masks = 3 if settings.perturb else 1
+    masks = 2 if settings.perturb else 1
     if not header.spacing:
         return 0.1 * masks + 3e-8 * header.voxels
     field = header.voxels * math.prod(header.spacing) / (settings.spacing or 1) ** 3

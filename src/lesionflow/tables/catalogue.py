@@ -13,10 +13,14 @@ from lesionflow.tables import (
     explanations,
     groups,
     performance,
+    reproducibility,
+    signatures,
+    spectra,
     stability,
     tuning,
     usefulness,
 )
+from lesionflow.tables.importance import importance_tables
 from lesionflow.tables.models import final_model
 from lesionflow.tables.study import Study
 from lesionflow.tables.summary import summary
@@ -33,6 +37,7 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
     "cohort": cases.cohort,
     "left_out": cases.left_out,
     "single_predictors": cases.single_predictors,
+    "reproducibility": reproducibility.reproducibility,
     "choices": tuning.choices,
     "grid": tuning.grid,
     "unsaved_models": tuning.unsaved_models,
@@ -52,17 +57,26 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
     "selected_features": stability.selected_features,
     "grid_edges": stability.grid_edges,
     "hard_cases": stability.hard_cases,
+    "final_features": signatures.final_features,
+    "coefficients": signatures.coefficients,
+    "score_to_probability": signatures.score_to_probability,
+    "lasso_path": signatures.lasso_path,
+    "lasso_tuning": signatures.lasso_tuning,
     "components": explanations.components,
     "loadings": explanations.loadings,
     "component_scores": explanations.component_scores,
     "patterns": explanations.patterns,
     "class_means": explanations.class_means,
+    "class_differences": spectra.class_differences,
+    "example_spectra": spectra.example_spectra,
+    "vip": spectra.vip,
 }
 
 
 def result_files(study: Study) -> dict[str, bytes]:
     """A table with no lines does not apply to this study, and is not written."""
     tables = {name: pd.DataFrame(make(study)) for name, make in TABLES.items()}
+    tables |= importance_tables(study)
     if study.external:
         from lesionflow.tables.external import external_tables  # only these need the solver, which is slow to import
 

@@ -14,10 +14,11 @@ IN_METHODS: Answer = (RUN, "Methods")
 
 def checklists(results: Results) -> Iterator[Table]:
     header, shared = ["Item", "Topic", "Answered by", "Where, and what to add"], _answers(results)
-    for caption, items, source in (
+    guidelines = (
         ("TRIPOD+AI, for prediction models.", _tripod(shared), "Collins et al., BMJ 2024;385:e078378."),
         ("CLEAR, for radiomics.", _clear(shared), "Kocak et al., Insights into Imaging 2023;14:75."),
-    ):
+    )
+    for caption, items, source in guidelines[: 1 if results.has("class_means") else None]:  # spectra are no radiomics
         lines = [[number, topic, *answer] for number, topic, answer in items]
         yield Table(caption, header, lines, len(header), f"The items in full: {source}")
 
@@ -34,7 +35,8 @@ def _answers(results: Results) -> dict[str, Answer]:
     unsaved = results.methods_in("unsaved_models")
     saved = len(unsaved) < len(results.methods)
     where = f"models/, but for {joined(unsaved)}" if unsaved else "models/"
-    explained = any(map(results.has, ("selected_features", "loadings", "patterns")))
+    explained = any(map(results.has, ("importance", "selected_features", "loadings", "patterns")))
+    reproducible = "; Reproducibility" if results.has("reproducibility") else ". Add reproducibility."
     no_sites = "No sites were held out (evaluation.hold_out_by)."
     return {
         "sites": given(sites, IN_METHODS, no_sites),
@@ -55,7 +57,7 @@ def _answers(results: Results) -> dict[str, Answer]:
             "Nothing was harmonised.",
         ),
         "explanation": given(explained, (PART, "What the models use. Interpret it."), ""),
-        "selection": given(results.has("selected_features"), (PART, "What the models use. Add reproducibility."), ""),
+        "selection": given(results.has("selected_features"), (PART, f"What the models use{reproducible}"), ""),
     }
 
 

@@ -23,11 +23,8 @@ def describe_images(entries: list[dict[str, Any]], versions: dict[str, str]) -> 
     for entry in entries:
         sentences += _photo(entry, versions) if entry["modality"] == "photo" else _scan(entry, versions)
         if "min_icc" in entry:
-            sentences.append(
-                "Each mask was also shifted and grown slightly, and features other than size with an intraclass "
-                f"correlation, ICC(1,1), below {entry['min_icc']:g} over the three masks were dropped. This was done "
-                "once, on all cases and without their labels."
-            )
+            by = f"{settings.PHOTO_NUDGE} pixels" if entry["modality"] == "photo" else "one voxel within the slice"
+            sentences.append(f"For a second measurement of all but size, each mask was shifted and then grown by {by}.")
     return sentences
 
 
