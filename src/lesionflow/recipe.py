@@ -32,6 +32,7 @@ class View:
     max_correlation: float | None = None
     harmonise_by: str | None = None
     without: tuple[str, ...] = ()  # patterns of features that are not used
+    steps: str = ""  # its own steps for each spectrum, as JSON so that a view can be a key
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:

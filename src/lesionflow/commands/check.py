@@ -21,6 +21,7 @@ from lesionflow.pipeline.capacity import needs
 from lesionflow.pipeline.messages import measuring_line, quick_hint, reuse_line
 from lesionflow.pipeline.plan import Plan, plan_images, plan_study
 from lesionflow.reading.sources import input_files
+from lesionflow.spectra.axis import band_names
 from lesionflow.stages.read_data import read_data
 from lesionflow.statistics.single_predictors import strongest_predictors
 
@@ -55,8 +56,10 @@ def run(arguments: argparse.Namespace) -> None:
     for title, text in (_cohort_facts(cohort) | _image_facts(plan) | _work_facts(plan, cores)).items():
         print(f"  {title + ':':<10}{text}")
     print("Strongest single predictors, by their own AUC. Make sure that each is known before the diagnosis:")
+    bands = dict(zip(cohort.feature_names, band_names(cohort.wavenumbers or []), strict=False))
     for line in strongest_predictors(cohort):
-        print(f"  {line['auc']:.3f}  {line['feature']} ({line['direction']} in {line['class']!r})")
+        name = bands.get(line["feature"], line["feature"])
+        print(f"  {line['auc']:.3f}  {name} ({line['direction']} in {line['class']!r})")
     if plan.notes:
         print("Notes:", *plan.notes, sep="\n  ")
     if arguments.all:

@@ -11,6 +11,7 @@ class Preset(NamedTuple):
     searches: list[dict[str, Any]]
     metric: str = "accuracy"
     best: int = 1
+    on_raw_spectra: "Preset | None" = None  # takes its place on spectra for which the config names no step
 
 
 _ROBUST = {"scaling": "robust", "class_weight": "balanced"}
@@ -24,8 +25,23 @@ _AUTO = [
     for ranking in ("mrmr", "anova", "none")
 ] + [_ROBUST | {"family": "trees", "classifier": "extra_trees", "ranking": "none"}]
 
+# The derivative's window follows the axis. Components of centred spectra cope with a background that swamps the rest.
+_FORMS = {"as read": {}, "SNV": {"normalise": "snv"}, "derivative": {"derivative": 1, "normalise": "snv"}}
+_CENTRED_LDA = {"classifier": "lda", "scaling": "centre", "class_weight": "balanced"}
+_ON_EACH_FORM: dict[str, dict[str, Any]] = {
+    "pls": _CENTRED_LDA | {"ranking": "pls", "k": [1, 2, 3, 4, 6, 8, 10, 12, 15, 18, 22]},
+    "pca": _CENTRED_LDA | {"ranking": "pca", "k": [2, 3, 4, 6, 8, 10, 12, 15, 18, 22, 26, 30]},
+    "svm": _ROBUST | _TUNED_FAMILIES["svm"] | {"classifier": "svm", "ranking": "none"},
+}
+_AUTO_ON_SPECTRA = [
+    keys | {"family": f"{name}, {form}", "spectra": steps}
+    for form, steps in _FORMS.items()
+    for name, keys in _ON_EACH_FORM.items()
+    if steps or name != "svm"
+] + [_AUTO[-1] | {"spectra": _FORMS["derivative"]}]
+
 PRESETS = {
-    "auto": Preset(_AUTO, metric="auc", best=10),
+    "auto": Preset(_AUTO, metric="auc", best=10, on_raw_spectra=Preset(_AUTO_ON_SPECTRA, metric="auc", best=4)),
     "pca_svm": Preset([{"classifier": "svm", "ranking": "pca"}]),
     "sigmoid_svm": Preset(
         [
@@ -43,9 +59,13 @@ PRESETS = {
     ),
     "paraconsistent": Preset([{"classifier": "paraconsistent", "ranking": "none"}]),
     "logistic": Preset([{"classifier": "logistic", "ranking": "none"}]),
+    "lasso": Preset([{"classifier": "lasso", "ranking": "none"}], metric="auc"),
+    "pls_da": Preset([{"classifier": "least_squares", "ranking": "pls", "scaling": "centre", "k": "1..20"}], "auc"),
+    "pca_lda": Preset([{"classifier": "lda", "ranking": "pca", "scaling": "centre"}], "auc"),
     "size_only": Preset(
         [{"classifier": "logistic", "ranking": "none", "class_weight": "balanced", "C": 1, "features": [f"*{SIZE}"]}]
     ),
 }
 ESTIMATOR_DEFAULTS = Preset([{"ranking": "none"}])  # for a method that names an estimator and no preset
+METHODS_FOR_SPECTRA = ("auto", "pls_da", "pca_lda")  # as `init` writes them
 DEFAULT_METHODS = ("auto", "pca_svm", "logistic")

@@ -9,6 +9,7 @@ from lesionflow.config.external import ExternalConfig, with_inherited
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.presets import DEFAULT_METHODS
 from lesionflow.config.report import ReportChoice, ReportConfig
+from lesionflow.config.reproducibility import ReproducibilityConfig
 from lesionflow.config.section import FileName, Names, Section
 from lesionflow.config.spectra import SpectraConfig
 from lesionflow.splitting.design import Design
@@ -45,6 +46,8 @@ class EvaluationConfig(Section):
     """How many times to shuffle the labels and redo the whole nested procedure."""
     permutation_splits: int = Field(default=5, ge=1, le=1000)
     """Splits for each permutation."""
+    importance: bool = True
+    """Measure how much each method's held-out AUC rests on each feature."""
     operating_point: Literal["classifier", "youden"] | RequiredSensitivity = "classifier"
     """Where a score becomes a positive call. Any but the classifier's own cut-off is learnt on training rows."""
 
@@ -74,6 +77,8 @@ class StudyConfig(Section):
     seed: int = Field(default=0, ge=0)
     data: DataConfig
     spectra: SpectraConfig = SpectraConfig()
+    reproducibility: ReproducibilityConfig | None = None
+    """A second measurement of some cases. Features that disagree with it are dropped."""
     evaluation: EvaluationConfig = EvaluationConfig()
     methods: list[MethodConfig] = Field(
         default=[MethodConfig.model_validate(name) for name in DEFAULT_METHODS], min_length=1
@@ -104,9 +109,11 @@ class StudyConfig(Section):
         return self
 
     @model_validator(mode="after")
-    def _external_images_need_the_studys(self) -> Self:
+    def _images_fit_the_rest(self) -> Self:
         if not self.data.images and any(entry.images for entry in self.external):
             raise ValueError("an external cohort can have `images` only if `data` has, to be measured in the same way.")
+        if self.reproducibility and any(entry.min_icc for entry in self.data.images):
+            raise ValueError("`reproducibility` and `min_icc` under `images` both give a second measurement. Keep one.")
         return self
 
     def design(self) -> Design:

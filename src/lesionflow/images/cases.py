@@ -25,7 +25,7 @@ class Case(NamedTuple):
 @dataclass(frozen=True)
 class Measurement:
     features: dict[str, float] = field(default_factory=dict)
-    perturbed: list[dict[str, float]] = field(default_factory=list)  # the same, with the mask shifted and grown
+    perturbed: dict[str, float] = field(default_factory=dict)  # the same, with the mask shifted and grown
     cause: str = ""  # why there are none. It goes into the report, so it names nobody.
     detail: str = ""  # for the user alone
 

@@ -13,6 +13,7 @@ from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Pacing, Planner
 from lesionflow.config.clinical import clinical_methods
 from lesionflow.config.methods import size_baseline
+from lesionflow.config.preparing import method_for
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
 from lesionflow.pipeline.capacity import fitted_to_machine
@@ -91,7 +92,8 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
         defaults = clinical_methods(data.cohort) or config.methods
         config = config.model_copy(update={"methods": [*defaults, *size_baseline(data.cohort.feature_names)]})
     check_study(config, data.cohort)
-    methods = {m.name: bind(m.name, m.resolve(), data.cohort.feature_names, data.varying) for m in config.methods}
+    methods = {entry.name: method_for(entry, data.cohort, config.spectra) for entry in config.methods}
+    methods = {name: bind(name, method, data.cohort.feature_names, data.varying) for name, method in methods.items()}
     while True:
         plan = _plan(PlannedStudy(config, data, methods, Planner(pacing, run, reused=dict(measuring.reused))), images)
         needed = {path for job in plan.jobs.values() for path in job.needs}

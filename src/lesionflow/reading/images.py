@@ -10,13 +10,12 @@ from lesionflow.arrays import Array
 from lesionflow.config.data import DataConfig
 from lesionflow.config.images import ImagesConfig
 from lesionflow.errors import counted
-from lesionflow.images import SIZE, failures
+from lesionflow.images import failures
 from lesionflow.images.cases import NOT_GIVEN, Case, Measurement, feature_table
-from lesionflow.images.stability import icc
 from lesionflow.reading.account import Account
 from lesionflow.reading.extractors import FEATURE
-from lesionflow.reading.layouts import distinct_names
 from lesionflow.reading.records import Records, Source
+from lesionflow.reading.sources import distinct_names
 from lesionflow.reading.spelling import Header, is_blank, name_key
 from lesionflow.reading.table import Table, beside
 
@@ -53,7 +52,7 @@ def add_features(
     ids: Sequence[str],
     classes: Sequence[str | None] | None,
     account: Account,
-    trained_on: Sequence[str] | None = None,
+    trained_on: Sequence[str] = (),
 ) -> Array:
     """Returns which of the `rows` were measured. `ids` and `classes` are those of every record.
 
@@ -73,13 +72,8 @@ def add_features(
             account.note(f"{counted(absent, 'case')} had none of {entry.title}, so those features count as missing.")
         kept &= [entry.optional or not one.cause for one in found]
         features, values = feature_table([one.features for one in found], entry.name)
-        if trained_on is None and entry.min_icc:
-            stable = _stable(found, entry.min_icc)
-            why = f"ICC below {entry.min_icc:g} with the mask shifted and grown"
-            account.leave_out("column", np.array(features)[~stable].tolist(), why)
-            features, values = np.array(features)[stable].tolist(), values[:, stable]
         _append(records, entry, features, values, rows)
-    if lacking := [name for name in trained_on or () if name not in records]:
+    if lacking := [name for name in trained_on if name not in records]:
         _append(records, data.images[-1], lacking, np.full((len(rows), len(lacking)), np.nan), rows)
     return kept
 
@@ -91,14 +85,6 @@ def _tell(failed: dict[str, Measurement], entry: ImagesConfig, account: Account,
             account.leave_out("row", names, why, naming=which)
         else:
             account.note(f"Could not measure {counted(len(names), 'case')} ({why}).", which)
-
-
-def _stable(found: Sequence[Measurement], least: float) -> Array:
-    """Size stays, for the baseline. So does a constant, to be left out as one."""
-    drawn = [[one.features, *one.perturbed] for one in found if one.perturbed]
-    names = feature_table([one.features for one in found])[0]
-    values = np.array([[[features.get(name, np.nan) for name in names] for features in masks] for masks in drawn])
-    return np.asarray(~(icc(values.swapaxes(0, 1)) < least) | (np.array(names) == SIZE))
 
 
 def _append(records: Records, entry: ImagesConfig, names: list[str], values: Array, rows: Array) -> None:

@@ -7,9 +7,10 @@ import pandas as pd
 from lesionflow.errors import counted
 from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
+from lesionflow.report.text.explanations import describe_importance, describe_screening
 from lesionflow.report.text.images import describe_images
 from lesionflow.report.text.recipes import describe_method
-from lesionflow.report.text.spectra import describe_steps
+from lesionflow.report.text.spectra import describe_spectra
 from lesionflow.report.text.uncertainty import ONE_SET, describe_estimates, describe_tests
 from lesionflow.statistics.intervals import BOOTSTRAP
 
@@ -19,12 +20,12 @@ LIBRARIES = {"snakemake": "Snakemake", "python": "Python", "numpy": "NumPy", "sc
 def methods_text(results: Results) -> list[str]:
     recipes = [describe_method(name, method, len(results.classes)) for name, method in results.methods.items()]
     paragraphs = [
-        [describe_cohort(results), *_preprocessing(results)],
+        [describe_cohort(results), *_preprocessing(results), *describe_screening(results)],
         [describe_splits(results), *_nesting(results)],
         *([recipe] for recipe in recipes),
         [*_outputs(results), *_measures(results), *describe_estimates(results)],
         describe_tests(results),
-        [*_final_models(results), _software(results)],
+        [*describe_importance(results), *_final_models(results), _software(results)],
     ]
     return [" ".join(sentences) for sentences in paragraphs if sentences]
 
@@ -82,7 +83,7 @@ def _preprocessing(results: Results) -> list[str]:
         counts = [f"{counted(count, 'further case')} ({reason})" for reason, count in reasons.items()]
         sentences.append(f"We left out {joined(counts)}.")
     sentences += describe_images(results.config["data"].get("images", []), results.record["versions"])
-    return sentences + describe_steps(results.config["spectra"])
+    return sentences + describe_spectra(results.config["spectra"], results.facts["spectra"], results.cases)
 
 
 def _nesting(results: Results) -> list[str]:
