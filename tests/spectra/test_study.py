@@ -80,6 +80,15 @@ def test_coefficients_give_the_score_and_own_steps_have_none(project):
         np.testing.assert_allclose(sums, scores, rtol=1e-4, atol=1e-4)
 
 
+def test_importance_finds_the_band_under_a_background(project):
+    table, methods = as_table(*raman(60, glow=1000)), ["auto", "pls_da"]
+    runner.run_here(other := Project(project.folder / "raw", table, methods=methods))
+    for _, lines in other.read("importance").groupby("method"):
+        importance = lines.set_index("feature")["importance"]
+        elsewhere = importance[abs(importance.index - 800) > 30]
+        assert abs(importance.idxmax() - 800) < 10 and importance[800] > 3 * elsewhere.abs().max() > 0
+
+
 def test_each_set_of_steps_is_run_once(project):
     more = [
         *METHODS,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.classifiers import classifier_of
 from lesionflow.classifiers.base import Swap
+from lesionflow.explaining.bands import are_swamped, in_windows, with_donors_bands
 from lesionflow.features.folds import OUTER
 from lesionflow.features.groups import feature_groups, standard_ranks
 from lesionflow.features.transform import fit_transform, named_columns
@@ -59,6 +61,10 @@ def measure(resampler: "Resampler", picks: Sequence[Pick], design: Design) -> Me
     repeats = MOST_DONORS if pooled else min(-(-LEAST_DRAWS // len(split.test)), MOST_DONORS)
     tested = np.tile(np.arange(len(split.test)), repeats)
     donors = np.resize(design.random(DONORS, int(split.name)).permutation(len(split.train)), len(tested))
+    matched = None
+    if are_swamped(cohort, features, groups):
+        matched = with_donors_bands(cohort, split.train, split.test[tested], split.train[donors])
+        groups = group_of[features] = in_windows(cohort, features, groups, int(split.name))
     blend = resampler.blend(picks)
     scores = np.zeros((groups.max() + 2, len(tested), len(blend.offsets))) + blend.offsets
     for view in dict.fromkeys(searches[pick.search].view for pick in picks):
@@ -67,7 +73,7 @@ def measure(resampler: "Resampler", picks: Sequence[Pick], design: Design) -> Me
             for pick, weight in zip(picks, blend.weights, strict=True)
             if searches[pick.search].view == view
         }
-        swaps = _swaps(resampler, view, list(own), group_of, tested, donors)
+        swaps = _swaps(resampler, view, list(own), group_of, tested, donors, matched)
         for (pick, weight), (swapped, swap) in zip(own.items(), swaps, strict=True):
             found = weight * classifier_of(searches[pick.search]).score_swaps(resampler.members[pick].state, swap)
             places = np.full(len(scores), -1)
@@ -75,6 +81,7 @@ def measure(resampler: "Resampler", picks: Sequence[Pick], design: Design) -> Me
             scores += found[places]
 
     held, given = (cohort.features[np.ix_(rows, features)] for rows in (split.test[tested], split.train[donors]))
+    given = given if matched is None else matched[:, features]
     rises = (given > held).astype(np.float32) - (given < held)
     slopes = np.einsum("df,fdo->fo", rises, (scores[:-1] - scores[-1]).astype(np.float32)[groups])
     labels, kept = cohort.labels[split.test[tested]], slice(None if pooled else 0)
@@ -94,25 +101,37 @@ def falls_in_auc(scores: Array, labels: Array) -> Array:
 
 
 def _swaps(
-    resampler: "Resampler", view: View, picks: list[Pick], group_of: Array, tested: Array, donors: Array
+    resampler: "Resampler",
+    view: View,
+    picks: list[Pick],
+    group_of: Array,
+    tested: Array,
+    donors: Array,
+    matched: Array | None,
 ) -> Iterator[tuple[Array, Swap]]:
-    """For each cell on this view, the groups that reach it and what each does to its columns."""
+    """For each cell on this view, the groups that reach it and what each does to its columns.
+
+    `matched` are rows to take the values from in place of the donors' own.
+    """
     cohort, split, _ = resampler.folds
     depth, widths = max(pick.cell.k for pick in picks), [resampler.members[pick].width for pick in picks]
     fold = resampler.folds.get(view, OUTER, depth)
     rows = fold.test[tested]
+    fitted = cache(lambda: fit_transform(view, cohort, split.train, depth, True))
+
+    def scaled(cases: Array, values: Array | None = None) -> Array:
+        sites, values = cohort.annotation(view.harmonise_by), cohort.features[cases] if values is None else values
+        return replace(fitted(), axes=None).apply(values, None if sites is None else sites[cases])
+
     if len(fold.picked) == rows.shape[1]:  # each column is one feature
-        given = fold.train[donors]
+        given = fold.train[donors] if matched is None else scaled(split.test[tested], matched)
         for width in widths:
             swapped, columns = _by_group(group_of[fold.picked[:width]])
             yield swapped, Swap(rows[:, :width], [(part, given[:, part]) for part in columns])
         return
 
-    transform, sites = fit_transform(view, cohort, split.train, depth, True), cohort.annotation(view.harmonise_by)
-    own, given = (
-        replace(transform, axes=None).apply(cohort.features[cases], None if sites is None else sites[cases])
-        for cases in (split.test[tested], split.train[donors])
-    )
+    transform, own = fitted(), scaled(split.test[tested])
+    given = scaled(split.train[donors]) if matched is None else scaled(split.test[tested], matched)
     axes = np.zeros((len(transform.columns), max(widths)), np.float32)
     axes[: fold.bypassed, : fold.bypassed] = np.eye(fold.bypassed)
     axes[fold.bypassed :, fold.bypassed :] = np.asarray(transform.axes)[:, : max(widths) - fold.bypassed]

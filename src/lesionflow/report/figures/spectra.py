@@ -69,7 +69,8 @@ def importance(results: Results) -> Iterator[Drawing]:
         if figure := _profile(results, results.table("importance", method=method), "importance", "Fall in AUC", 0):
             caption = (
                 f"Importance along the spectrum for {method}: how much the held-out AUC falls without a wavenumber "
-                "and those that vary with it, which share its value."
+                "and those that vary with it, which share its value. Where a background or a gain ties most of the "
+                "spectrum together, they are held still and a twentieth of it is taken at a time."
             )
             yield Drawing("spectral_importance", figure, caption)
 
