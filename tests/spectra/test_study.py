@@ -85,7 +85,8 @@ def test_importance_finds_the_band_under_a_background(project):
     runner.run_here(other := Project(project.folder / "raw", table, methods=methods))
     for _, lines in other.read("importance").groupby("method"):
         importance = lines.set_index("feature")["importance"]
-        elsewhere = importance[abs(importance.index - 800) > 30]
+        # The other two bands matter as well: they show the gain.
+        elsewhere = importance[abs(np.subtract.outer(importance.index.to_numpy(), [680, 800, 930])).min(axis=1) > 30]
         assert abs(importance.idxmax() - 800) < 10 and importance[800] > 3 * elsewhere.abs().max() > 0
 
 
