@@ -61,6 +61,7 @@ TUNED = {
     "sigmoid_svm": {"k", "C", "gamma", "coef0"},
     "paraconsistent": set(),
     "logistic": {"C"},
+    "lasso": {"C", "l1_ratio"},
 }
 
 

@@ -104,7 +104,12 @@ def test_a_fall_is_that_of_the_whole_model_on_altered_cases(method, classes):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("logistic", {}), ("extra_trees", {}), *(("svm", {"kernel": kernel}) for kernel in ("rbf", "linear", "sigmoid"))],
+    [
+        ("logistic", {}),
+        ("extra_trees", {}),
+        ("paraconsistent", {}),
+        *(("svm", {"kernel": kernel}) for kernel in ("rbf", "linear", "sigmoid")),
+    ],
 )
 def test_shared_work_gives_the_scores_of_altered_copies(name, options, classes):
     cohort, classifier = simulated_cohort(60, 7, classes=classes), class_of(name)(**options)

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -107,6 +108,14 @@ def test_features_that_disagree_are_dropped_and_reported(twice):
         "f3",
         "diagnosis",
     }
+
+
+def test_a_method_whose_features_are_all_dropped_is_reported_as_having_none(twice):
+    methods = ["lasso", {"preset": "logistic", "features": ["f0"]}]
+    run_here(twice.set(methods=methods, report={"dpi": 72}))
+    page = (twice.results / "report.html").read_text()
+    assert "For the final models, 5 of 8 features passed." in page
+    assert re.search(r">logistic</td><td[^>]*>0</td><td[^>]*>None<", page)
 
 
 @pytest.mark.parametrize(

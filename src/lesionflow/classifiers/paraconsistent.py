@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from lesionflow.arrays import Array, Arrays
-from lesionflow.classifiers.base import Classifier, Fitted, State
+from lesionflow.classifiers.base import Classifier, Fitted, State, Swap
 from lesionflow.native.jit import entry, inner
 from lesionflow.native.known_answers import near
 from lesionflow.native.simd import LANES, aligned, if_less, load, maximum, minimum, padded, sqrt, store
@@ -35,8 +35,20 @@ class Paraconsistent(Classifier):
         return Fitted({"used": used, "low": low, "high": high, "patterns": np.array(patterns)})
 
     def score(self, state: State, rows: Array) -> Array:
-        shares = evidence(state, rows)
-        return shares[:, 1:] - shares[:, :1] if shares.shape[1] == 2 else shares
+        return _scores(evidence(state, rows))
+
+    def score_swaps(self, state: State, swap: Swap) -> Array:
+        """Only the changed columns vote again."""
+        if not len(state["used"]):
+            return super().score_swaps(state, swap)
+        votes, shares = _votes(state, swap.rows[:, state["used"]], slice(None)), []
+        plain = votes.mean(axis=2)
+        for columns, values in swap.changes:
+            _, voters, places = np.intersect1d(state["used"], columns, return_indices=True)
+            shares.append(
+                plain + (_votes(state, values[:, places], voters) - votes[..., voters]).sum(axis=2) / votes.shape[2]
+            )
+        return _scores(np.array([*shares, plain]).swapaxes(1, 2).round(12))
 
     def describe(self, classes: int) -> str:
         bounds = "over all classes" if self.bounds == "pooled" else "within each class"
@@ -57,10 +69,20 @@ def evidence(fitted: Arrays, rows: Array) -> Array:
     classes, columns = fitted["patterns"].shape
     if not columns:
         return np.full((len(rows), classes), 1 / classes)
-    degrees = _degrees(rows[:, fitted["used"]], fitted["low"][:, None], fitted["high"][:, None])
-    distances = np.abs(degrees - fitted["patterns"][:, None])
+    votes = _votes(fitted, rows[:, fitted["used"]], slice(None))
+    return np.asarray(votes.mean(axis=2).T.round(12))  # equal counts stay equal
+
+
+def _votes(fitted: Arrays, values: Array, voters: Array | slice) -> Array:
+    """(classes, rows, voters), for the values of these of the used columns."""
+    low, high, patterns = (fitted[part][:, None, voters] for part in ("low", "high", "patterns"))
+    distances = np.abs(_degrees(values, low, high) - patterns)
     nearest = distances <= distances.min(axis=0) + TIE
-    return np.asarray((nearest / nearest.sum(axis=0)).mean(axis=2).T.round(12))  # equal counts stay equal
+    return np.asarray(nearest / nearest.sum(axis=0))
+
+
+def _scores(shares: Array) -> Array:
+    return shares[..., 1:] - shares[..., :1] if shares.shape[-1] == 2 else shares
 
 
 def extract(degrees: Array) -> Array:

@@ -21,7 +21,7 @@ class Coverage(NamedTuple):
     def check(self, features: Array) -> tuple[Array, Array]:
         """Whether each case is far outside, and its farthest feature (-1 if none is outside)."""
         excess = _excess(features, self.low, self.high)
-        unusual = ((excess > 0) | np.isnan(features)).mean(axis=1)
+        unusual = ((excess > 0) | np.isnan(features)).sum(axis=1) / max(features.shape[1], 1)
         worst = np.column_stack([np.zeros(len(excess)), excess])
         return (worst.max(axis=1) > self.excess_limit) | (unusual > self.share_limit), worst.argmax(axis=1) - 1
 
@@ -34,7 +34,7 @@ def fit_coverage(train: Array) -> Coverage:
     low, high = (np.where(train == ends[0], ends[1], ends[0]) for ends in (lowest, highest))
     excess = np.where(high > low, _excess(train, low, high), 0)
     excess_limit = max(LEAST_EXCESS, float(np.quantile(excess.max(axis=1, initial=0), 0.95, method="lower")))
-    share_limit = max(LEAST_SHARE, float(np.quantile(((excess > 0) | gaps).mean(axis=1), 0.95)))
+    share_limit = max(LEAST_SHARE, float(np.quantile(((excess > 0) | gaps).sum(axis=1) / max(train.shape[1], 1), 0.95)))
     return Coverage(lowest[0], highest[0], excess_limit, share_limit)
 
 

@@ -31,7 +31,7 @@ def leading_groups(results: Results, method: str, most: int = GROUPS_SHOWN) -> p
 
 def final_features(results: Results) -> Iterator[Table]:
     lines = []
-    for method in results.methods_in("final_features"):
+    for method in results.methods if results.has("final_features") else ():
         names = list(results.table("final_features", method=method)["feature"])
         if method in results.methods_in("coefficients"):
             used = {name for terms in by_class(results, method) for name in terms["feature"][1:]}
