@@ -35,8 +35,10 @@ SUGGESTED = {
 REST = """
 evaluation:
   scheme: holdout  # or kfold, leave_one_out
+  intervals: bootstrap  # or quick: about ten times faster and approximate, for exploring
 
-methods: [{methods}]  # any of {presets}
+# Left as it is, this runs these three or, with data.clinical, a clinical, an imaging and a combined model.
+# methods: [{methods}]  # any of {presets}
 """
 
 
