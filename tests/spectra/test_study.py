@@ -69,6 +69,12 @@ def test_a_saved_model_repeats_its_steps_and_flags_bad_spectra(project):
     )
 
 
+def test_the_default_methods_for_spectra(project):
+    other = Project(project.folder / "default", as_table(*raman()), methods=None)
+    plan = runner.run_here(other, stop_after=0)
+    assert [method.name for method in plan.config.methods] == ["auto", "pls_da", "pca_lda"]
+
+
 def test_each_set_of_steps_is_run_once(project):
     more = [
         *METHODS,
