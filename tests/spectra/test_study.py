@@ -90,6 +90,12 @@ def test_importance_finds_the_band_under_a_background(project):
         assert abs(importance.idxmax() - 800) < 10 and importance[800] > 3 * elsewhere.abs().max() > 0
 
 
+def test_the_default_methods_for_spectra(project):
+    other = Project(project.folder / "default", as_table(*raman()), methods=None)
+    plan = runner.run_here(other, stop_after=0)
+    assert [method.name for method in plan.config.methods] == ["auto", "pls_da", "pca_lda"]
+
+
 def test_each_set_of_steps_is_run_once(project):
     more = [
         *METHODS,

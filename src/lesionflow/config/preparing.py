@@ -7,7 +7,8 @@ from lesionflow.cohort import Cohort
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.spectra import StepsConfig, resolve_steps
 from lesionflow.errors import InputError
-from lesionflow.recipe import Method, Search, matches
+from lesionflow.features.transform import named_columns
+from lesionflow.recipe import Method, Search
 from lesionflow.spectra import emsc_of
 
 FEWEST_WAVENUMBERS = 16  # with fewer, they are single bands and not a curve
@@ -16,8 +17,8 @@ FEWEST_WAVENUMBERS = 16  # with fewer, they are single bands and not a curve
 def method_for(config: MethodConfig, cohort: Cohort, study: StepsConfig | None = None) -> Method:
     """`study` has the steps that all methods share. Its EMSC joins each view's steps, as it is fitted in each fit."""
     shared = study.steps if study else {}
-    names = cohort.feature_names[: len(cohort.wavenumbers or ())]
-    used = sum(matches(name, config.features) for name in names) if config.features else len(names)
+    columns = named_columns(config.resolve().searches[0].view, cohort.feature_names)
+    used = sum(int((part < len(cohort.wavenumbers or ())).sum()) for part in columns)
     method = config.resolve(raw_spectra=used >= FEWEST_WAVENUMBERS and not shared and config.spectra is None)
     emsc = emsc_of(shared)
 

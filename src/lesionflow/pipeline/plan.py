@@ -12,7 +12,9 @@ from lesionflow.cache.layout import RESULTS
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Pacing, Planner
 from lesionflow.config.clinical import clinical_methods
+from lesionflow.config.methods import MethodConfig
 from lesionflow.config.preparing import method_for
+from lesionflow.config.presets import METHODS_FOR_SPECTRA
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
 from lesionflow.pipeline.checks import check_study, study_notes
@@ -73,7 +75,8 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
         pacing = pacing._replace(shortest=seconds, longest=seconds)
     data = read_data(config)
     if "methods" not in config.model_fields_set:
-        config = config.model_copy(update={"methods": clinical_methods(data.cohort) or config.methods})
+        usual = [MethodConfig.model_validate(name) for name in METHODS_FOR_SPECTRA] if data.cohort.wavenumbers else []
+        config = config.model_copy(update={"methods": clinical_methods(data.cohort) or usual or config.methods})
     check_study(config, data.cohort)
     methods = {entry.name: method_for(entry, data.cohort, config.spectra) for entry in config.methods}
     methods = {name: bind(name, method, data.cohort.feature_names, data.varying) for name, method in methods.items()}

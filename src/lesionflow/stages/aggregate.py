@@ -114,7 +114,7 @@ def run(spec: Spec, output: Output) -> None:
     from lesionflow.tables.study import MethodResults, Study
     from lesionflow.tables.tuning import method_as_run
 
-    cohort, splits, results, capped = read_cohort(Pack(spec.features[0])), read_splits(Pack(spec.splits[0])), [], {}
+    cohort, splits, results, capped = read_features(spec.features), read_splits(Pack(spec.splits[0])), [], {}
     for name, packs in spec.methods.items():
         selections, resamples, bootstrap, curve, permutations = (
             list(map(Pack, paths))

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from lesionflow.cache.cohorts import read_cohort
+from lesionflow.cache.cohorts import read_features
 from lesionflow.cache.job import Output
-from lesionflow.cache.packs import Pack
 from lesionflow.recipe import Method
 from lesionflow.splitting.bootstrap import BOOTSTRAPS, SPLITS_A_BOOTSTRAP, bootstrap_splits
 from lesionflow.stages import refits
@@ -26,6 +25,6 @@ def plan(study: "PlannedStudy", method: Method) -> list[str]:
 
 
 def run(spec: Spec, output: Output) -> None:
-    cohort = read_cohort(Pack(spec.features[0]))
+    cohort = read_features(spec.features)
     for number in spec.cells.splits:
         refits.run_batch(spec, output, cohort, number, bootstrap_splits(spec.design, cohort, int(number)))
