@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from lesionflow.cache.cohorts import read_cohort, read_splits
+from lesionflow.cache.cohorts import read_cohort, read_features, read_splits
 from lesionflow.cache.job import Output
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.specs import Packs
