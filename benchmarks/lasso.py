@@ -63,7 +63,7 @@ def timed(data: str, keys: str) -> None:
     study = {"data": {"path": str(Path(data).resolve())} | yaml.safe_load(f"{{{keys}}}"), "methods": ["lasso"]}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "study.yaml")
-        path.write_text(json.dumps(study))
+        path.write_text(json.dumps(study | {"evaluation": {"intervals": "quick"}}))
         cost, config = whole_command(path, cores=1), load_config([path])
     print(f"The whole command, with its report: {cost.cpu:.1f} CPU s. {cost.record['seconds']}")
     fitting = sum(cost.record["seconds"][stage] for stage in ("search_grid", "select_top_k", "run_resamples"))

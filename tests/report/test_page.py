@@ -76,7 +76,7 @@ def test_every_figure_is_saved_for_print_and_marked_as_simulated(hostile):
     assert figure_names(hostile) == {
         *("methods", "roc", "precision_recall", "confusion", "calibration", "decision_curve", "external_roc_1"),
         *("heat_map_007", "heat_map_NA", "score_by_k_007", "score_by_k_NA", "stability", "selected_features"),
-        *("scree", "components", "subgroups_1", "permutation"),
+        *("scree", "components", "subgroups_1", "permutation", "importance_007", "importance_NA", "distributions"),
     }
     for name in figure_names(hostile):
         assert "Simulated data" in figure_texts(hostile, name)

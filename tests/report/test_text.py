@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from lesionflow.classifiers.lasso import Lasso
 from lesionflow.classifiers.svm import GAMMA, Svm
 from lesionflow.config.axes import expand
 from lesionflow.config.methods import MethodConfig
@@ -12,7 +13,7 @@ from lesionflow.report.formatting import MINUS, K, Numbers, axis_values, p_value
 from lesionflow.report.results import read_table
 from lesionflow.report.text.recipes import describe_method
 
-AXES = {axis.name: axis for axis in (K, *Svm.AXES)}
+AXES = {axis.name: axis for axis in (K, *Lasso.AXES, *Svm.AXES)}
 
 
 def described(classes=2, **keys):

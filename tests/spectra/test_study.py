@@ -80,6 +80,22 @@ def test_coefficients_give_the_score_and_own_steps_have_none(project):
         np.testing.assert_allclose(sums, scores, rtol=1e-4, atol=1e-4)
 
 
+def test_importance_finds_the_band_under_a_background(project):
+    table, methods = as_table(*raman(60, glow=1000)), ["auto", "pls_da"]
+    runner.run_here(other := Project(project.folder / "raw", table, methods=methods))
+    for _, lines in other.read("importance").groupby("method"):
+        importance = lines.set_index("feature")["importance"]
+        # The other two bands matter as well: they show the gain.
+        elsewhere = importance[abs(np.subtract.outer(importance.index.to_numpy(), [680, 800, 930])).min(axis=1) > 30]
+        assert abs(importance.idxmax() - 800) < 10 and importance[800] > 3 * elsewhere.abs().max() > 0
+
+
+def test_the_default_methods_for_spectra(project):
+    other = Project(project.folder / "default", as_table(*raman()), methods=None)
+    plan = runner.run_here(other, stop_after=0)
+    assert [method.name for method in plan.config.methods] == ["auto", "pls_da", "pca_lda"]
+
+
 def test_each_set_of_steps_is_run_once(project):
     more = [
         *METHODS,

@@ -67,5 +67,5 @@ PRESETS = {
     ),
 }
 ESTIMATOR_DEFAULTS = Preset([{"ranking": "none"}])  # for a method that names an estimator and no preset
-METHODS_FOR_SPECTRA = ("auto", "pls_da", "pca_lda")  # as `init` writes them
+METHODS_FOR_SPECTRA = ("auto", "pls_da", "pca_lda")
 DEFAULT_METHODS = ("auto", "pca_svm", "logistic")

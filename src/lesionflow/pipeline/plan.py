@@ -12,8 +12,9 @@ from lesionflow.cache.layout import RESULTS
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Pacing, Planner
 from lesionflow.config.clinical import clinical_methods
-from lesionflow.config.methods import size_baseline
+from lesionflow.config.methods import MethodConfig, size_baseline
 from lesionflow.config.preparing import method_for
+from lesionflow.config.presets import METHODS_FOR_SPECTRA
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
 from lesionflow.pipeline.capacity import fitted_to_machine
@@ -89,7 +90,8 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
         return Plan(config, listed, run, _fitted(config, measuring.jobs, pacing), reused, None, notes, 0, 0, images)
     pacing, data = _paced(config, pacing), read_data(config, images.get(""))
     if "methods" not in config.model_fields_set:
-        defaults = clinical_methods(data.cohort) or config.methods
+        usual = [MethodConfig.model_validate(name) for name in METHODS_FOR_SPECTRA] if data.cohort.wavenumbers else []
+        defaults = clinical_methods(data.cohort) or usual or config.methods
         config = config.model_copy(update={"methods": [*defaults, *size_baseline(data.cohort.feature_names)]})
     check_study(config, data.cohort)
     methods = {entry.name: method_for(entry, data.cohort, config.spectra) for entry in config.methods}

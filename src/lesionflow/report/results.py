@@ -22,7 +22,7 @@ from lesionflow.statistics.intervals import QUICK
 TEXT_COLUMNS = (
     *("method", "versus", "protocol", "metric", "cohort", "class", "label", "predicted", "id", "group", "kind"),
     *("name", "reason", "column", "value", "level", "setting", "edge", "feature", "ranking", "classifier"),
-    *("file", "direction", "stage", "spectra", "interval"),
+    *("file", "direction", "interval", "stage", "spectra"),
 )
 CELL_TABLES = ("choices", "grid", "unsaved_models")  # these have a column for each axis
 FEW_SITES = 6

@@ -114,7 +114,7 @@ def run(spec: Spec, output: Output) -> None:
     from lesionflow.tables.study import MethodResults, Study
     from lesionflow.tables.tuning import method_as_run
 
-    cohort, splits, results, capped = read_cohort(Pack(spec.features[0])), read_splits(Pack(spec.splits[0])), [], {}
+    cohort, splits, results, capped = read_features(spec.features), read_splits(Pack(spec.splits[0])), [], {}
     for name, packs in spec.methods.items():
         selections, resamples, bootstrap, curve, permutations = (
             list(map(Pack, paths))
@@ -142,7 +142,7 @@ def run(spec: Spec, output: Output) -> None:
         capped[name] += _capped(bootstrap, spec.bootstraps) + _capped(curve, spec.curve_sets)
     external = {name: read_cohort(Pack(path)) for name, path in zip(spec.external_names, spec.external, strict=True)}
     study = Study(
-        read_features(spec.features),
+        cohort,
         spec.design,
         splits,
         results,

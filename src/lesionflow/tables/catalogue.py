@@ -20,8 +20,8 @@ from lesionflow.tables import (
     tuning,
     usefulness,
 )
-from lesionflow.tables.learning_curve import learning_curve
 from lesionflow.tables.importance import importance_tables
+from lesionflow.tables.learning_curve import learning_curve
 from lesionflow.tables.models import final_model
 from lesionflow.tables.study import Study
 from lesionflow.tables.summary import summary
