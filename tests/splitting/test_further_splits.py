@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
 
+from lesionflow.config.methods import MethodConfig
+from lesionflow.search.tuning import tune
 from lesionflow.splitting.bootstrap import bootstrap_splits, draw_bootstrap, training_share
-from lesionflow.splitting.design import Design, left_out_sets
+from lesionflow.splitting.design import Design, Split, left_out_sets
 from lesionflow.splitting.learning_curve import curve_design, curve_splits
-from tests.studies import cohort_of
+from tests.studies import cohort_of, simulated_cohort
 
 SITES = Design("hold_out_by", hold_out_by="site")
 
@@ -62,3 +64,17 @@ def test_sets_have_one_patient_of_each_class_and_use_them_evenly(cohort):
     for label, units in enumerate(sets.T):
         assert set(units) == set(cohort.units[cohort.labels == label])
         assert np.ptp(np.unique(units, return_counts=True)[1]) == 0
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("preset", ["pca_svm", "logistic"])
+def test_a_bootstrap_scores_as_a_cohort_with_those_rows_written_out(preset, classes):
+    cohort = simulated_cohort(60, classes=classes)
+    keys = {"k": 4, "gamma": 0.1} if preset == "pca_svm" else {}
+    method = MethodConfig(preset=preset, C=2, class_weight="balanced", **keys).resolve()
+    split = next(bootstrap_splits(Design(inner_folds=3), cohort, 0))
+    rows = np.repeat(np.arange(60), split.copies)
+    written = cohort_of(cohort.features[rows], cohort.labels[rows], rows)
+    merged, plain = tune(method, cohort, split), tune(method, written, Split("0", split.folds[rows]))
+    inner = [found.resampler.outcome(found.picks).inner for found in (merged, plain)]
+    np.testing.assert_allclose(inner[0][rows], inner[1], atol=0.01)

@@ -129,6 +129,12 @@ class Classifier(ABC):
             capped.append([fit.capped for fit in fits])
         return GridScores(np.array(scores, float), np.array(capped))
 
+    def score_copies(
+        self, train: Array, labels: Array, test: Array, points: Sequence[Point], rungs: Sequence[Any], starts: Array
+    ) -> GridScores:
+        """As `score_grid`, for a bootstrap's runs of equal rows. An override may merge each into one heavier row."""
+        return self.score_grid(train, labels, test, points, rungs)
+
     def score_swaps(self, state: State, swap: Swap) -> Array:
         """(changes + 1, rows, outputs): after each change, and last with none. An override may share work."""
         rows, changes = swap.rows, [*swap.changes, (np.arange(0), swap.rows[:, :0])]
@@ -195,3 +201,9 @@ def row_weights(labels: Array, class_weight: str) -> Array:
     return np.asarray(
         len(labels) / (len(counts) * counts[labels]) if class_weight == "balanced" else np.ones(len(labels))
     )
+
+
+def merged_rows(labels: Array, class_weight: str, starts: Array | None) -> tuple[Array, Array]:
+    """The rows to fit on and their weights. Where each run of copies `starts`, that row stands for the run."""
+    weights = row_weights(labels, class_weight)
+    return (np.arange(len(labels)), weights) if starts is None else (starts, np.add.reduceat(weights, starts))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lesionflow.arrays import Array
-from lesionflow.classifiers.base import Axis, ClassWeight, Fitted, GridScores, row_weights
+from lesionflow.classifiers.base import Axis, ClassWeight, Fitted, GridScores, merged_rows
 from lesionflow.classifiers.linear import LogLinear, log_odds, logits
 from lesionflow.linear_algebra import Components
 from lesionflow.recipe import Point, Setting
@@ -30,24 +30,35 @@ class Logistic(LogLinear):
         return f"{'multinomial ' * (classes > 2)}ridge logistic regression"
 
     def score_grid(
-        self, train: Array, labels: Array, test: Array, points: Sequence[Point], rungs: Sequence[float]
+        self,
+        train: Array,
+        labels: Array,
+        test: Array,
+        points: Sequence[Point],
+        rungs: Sequence[float],
+        starts: Array | None = None,
     ) -> GridScores:
-        ladders = [self._fit_ladder(train[:, :k], labels, rungs) for (k,) in points]
+        ladders = [self._fit_ladder(train[:, :k], labels, rungs, starts) for (k,) in points]
         scores = [
             log_odds(logits(test[:, : weights.shape[2]], weights, intercepts)) for weights, intercepts, _ in ladders
         ]
         return GridScores(np.array(scores), np.array([capped for _, _, capped in ladders]))
 
+    score_copies = score_grid
+
     def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
         rank = min(rows, k)
         return 3e-4 + 5e-11 * rows * k * rank + 4e-10 * rank**3 + rungs * (3e-5 + 6e-9 * rows * rank * (classes - 1))
 
-    def _fit_ladder(self, train: Array, labels: Array, Cs: Sequence[float]) -> tuple[Array, Array, Array]:
+    def _fit_ladder(
+        self, train: Array, labels: Array, Cs: Sequence[float], starts: Array | None = None
+    ) -> tuple[Array, Array, Array]:
         """Weights (Cs, outputs, columns), intercepts (Cs, outputs), and which fits hit the cap."""
         # The penalty is blind to rotation, and on principal axes the problem is smaller and well conditioned.
-        rows = np.array(train, float, order="C")
+        distinct, heaviness = merged_rows(labels, self.class_weight, starts)
+        rows = np.array(train[distinct], float, order="C")
         centre = rows.mean(axis=0)
         components = Components(rows - centre)
-        solutions, capped = solve_logistic(components.scores(), labels, row_weights(labels, self.class_weight), Cs)
+        solutions, capped = solve_logistic(components.scores(), labels[distinct], heaviness, Cs)
         weights = components.to_columns(solutions[:, :, 1:])
         return weights, solutions[:, :, 0] - np.einsum("...c,c", weights, centre), capped

@@ -17,7 +17,7 @@ from lesionflow.classifiers.base import (
     Linear,
     State,
     Swap,
-    row_weights,
+    merged_rows,
     strongest,
 )
 from lesionflow.recipe import Point, Setting
@@ -113,16 +113,24 @@ class Svm(Classifier):
         return _vote(iter(np.stack([*moved, decisions(plain)], axis=1)), int(state["classes"]))
 
     def score_grid(
-        self, train: Array, labels: Array, test: Array, points: Sequence[Point], rungs: Sequence[float]
+        self,
+        train: Array,
+        labels: Array,
+        test: Array,
+        points: Sequence[Point],
+        rungs: Sequence[float],
+        starts: Array | None = None,
     ) -> GridScores:
         capped = np.zeros((len(points), len(rungs)), bool)
 
         def decisions() -> Iterator[Array]:
-            for _, found in self._solve_pairs(train, labels, test, self._solver_points(train, points), rungs):
+            for _, found in self._solve_pairs(train, labels, test, self._solver_points(train, points), rungs, starts):
                 capped[found.capped] = True
                 yield found.scores
 
         return GridScores(_vote(decisions(), labels.max() + 1), capped)
+
+    score_copies = score_grid
 
     def call(self, scores: Array) -> Array:
         """The most votes win, and the first class wins a tie."""
@@ -146,12 +154,21 @@ class Svm(Classifier):
         return table
 
     def _solve_pairs(
-        self, train: Array, labels: Array, test: Array, points: Array, Cs: Sequence[float], keep_duals: bool = False
+        self,
+        train: Array,
+        labels: Array,
+        test: Array,
+        points: Array,
+        Cs: Sequence[float],
+        starts: Array | None = None,
+        keep_duals: bool = False,
     ) -> Iterator[tuple[Array, Rungs]]:
         """As in LIBSVM, rows are grouped by class and the first class of a pair is its positive one."""
-        weights = row_weights(labels, self.class_weight)
+        # The sigmoid kernel's solution depends on the route to it, so its rows stay as they are.
+        distinct, merged = merged_rows(labels, self.class_weight, None if self.kernel == "sigmoid" else starts)
+        weights = np.bincount(distinct, merged)
         for first, second in combinations(range(labels.max() + 1), 2):
-            rows = np.concatenate([np.flatnonzero(labels == first), np.flatnonzero(labels == second)])
+            rows = np.concatenate([distinct[labels[distinct] == first], distinct[labels[distinct] == second]])
             yield (
                 rows,
                 solve_grid(

@@ -44,12 +44,18 @@ class Transform:
 
     def apply_prepared(self, prepared: Array, sites: Array | None = None) -> Array:
         """For rows of `prepared_features`."""
+        return self.projected(self.scaled(prepared, sites))
+
+    def scaled(self, prepared: Array, sites: Array | None = None) -> Array:
         numbers = {name: number for number, name in enumerate(self.sites)}
         site = None if sites is None else np.array([numbers.get(name, -1) for name in sites], int)
-        rows = scaling.prepare(_columns(self.corrected(prepared), self.columns), self.learnt, site)
+        return scaling.prepare(columns_of(self.corrected(prepared), self.columns), self.learnt, site)
+
+    def projected(self, scaled: Array) -> Array:
         if self.axes is not None:
-            rows = np.hstack([rows[:, : self.bypassed], multiply_in_blocks(rows[:, self.bypassed :], self.axes)])
-        return rows.astype(np.float32, order="C")
+            components = multiply_in_blocks(scaled[:, self.bypassed :], self.axes)
+            scaled = np.hstack([scaled[:, : self.bypassed], components])
+        return scaled.astype(np.float32, order="C")
 
     def keeping(self, places: Array) -> "Transform":
         """With only these of its columns, the bypassed ones still first."""
@@ -59,6 +65,11 @@ class Transform:
 
 def fit_transform(view: View, cohort: Cohort, rows: Array, depth: int, gaps_expected: bool) -> Transform:
     """Fit on `rows`, ranking `depth` columns. Without `gaps_expected`, no row it is applied to may have a new gap."""
+    return fit_ranking(view, *fit_scaling(view, cohort, rows, gaps_expected), cohort.labels[rows], depth)[0]
+
+
+def fit_scaling(view: View, cohort: Cohort, rows: Array, gaps_expected: bool) -> tuple[Transform, Array]:
+    """All the steps before the ranking, and the training rows after them."""
     always, ranked = named_columns(view, cohort.feature_names)
     if cohort.screened:
         screened = np.array(cohort.screened)
@@ -69,7 +80,7 @@ def fit_transform(view: View, cohort: Cohort, rows: Array, depth: int, gaps_expe
         steps, axis = json.loads(view.steps), np.array(cohort.wavenumbers)
         reference = emsc.fit_reference(train, axis) if steps.get("normalise") == "emsc" else None
         transform = replace(transform, steps=steps, wavenumbers=axis, reference=reference)
-    train = _columns(transform.corrected(train), transform.columns)
+    train = columns_of(transform.corrected(train), transform.columns)
     transform, train = _keep(transform, train, np.flatnonzero(scaling.varies(train)))
     transform.learnt["median"] = scaling.fit_filling(train, gaps_expected)
     train = scaling.fill(train, transform.learnt["median"])
@@ -87,15 +98,22 @@ def fit_transform(view: View, cohort: Cohort, rows: Array, depth: int, gaps_expe
     if view.max_correlation is not None:
         standard = scaling.standardise(train, scaling.fit_standard(train)) if view.scaling == "centre" else train
         transform, train = _keep(transform, train, uncorrelated(standard, view.max_correlation, transform.bypassed))
-    if train.shape[1] == transform.bypassed:
-        return transform
-    order, axes, shares = RANKINGS[view.ranking](train[:, transform.bypassed :], cohort.labels[rows], depth)
+    return transform, train
+
+
+def fit_ranking(view: View, scaled: Transform, train: Array, labels: Array, depth: int) -> tuple[Transform, Array]:
+    """With the places in `train` of the columns that it reads."""
+    places = np.arange(train.shape[1])
+    if train.shape[1] == scaled.bypassed:
+        return scaled, places
+    order, axes, shares = RANKINGS[view.ranking](train[:, scaled.bypassed :], labels, depth)
     if order is None:
-        return replace(transform, axes=axes, variance_shares=shares)
-    return transform.keeping(np.concatenate([np.arange(transform.bypassed), transform.bypassed + order]))
+        return replace(scaled, axes=axes, variance_shares=shares), places
+    places = np.concatenate([np.arange(scaled.bypassed), scaled.bypassed + order])
+    return scaled.keeping(places), places
 
 
-def _columns(table: Array, columns: Array) -> Array:
+def columns_of(table: Array, columns: Array) -> Array:
     """With no copy if that is all of them, as it mostly is."""
     whole = np.array_equal(columns, np.arange(table.shape[1]))
     return np.ascontiguousarray(table) if whole else table.take(columns, axis=1)

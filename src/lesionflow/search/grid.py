@@ -50,4 +50,5 @@ def score_points(search: Search, fold: Fold, points: Sequence[Point], rungs: Seq
     """A k beyond the fold's columns is cut to them."""
     widths = {k: (fold.width(k),) for k in {point[0] for point in points}}
     cut = [widths[point[0]] + tuple(point[1:]) for point in points]
-    return classifier_of(search).keeping(fold.bypassed).score_grid(fold.train, fold.labels, fold.test, cut, rungs)
+    classifier, task = classifier_of(search).keeping(fold.bypassed), (fold.train, fold.labels, fold.test, cut, rungs)
+    return classifier.score_grid(*task) if fold.starts is None else classifier.score_copies(*task, fold.starts)

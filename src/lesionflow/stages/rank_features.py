@@ -1,18 +1,21 @@
 """Imputing, scaling and ranking on the training rows of every fit. A pack has the ranked columns of some splits."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lesionflow.arrays import Arrays
 from lesionflow.cache.cohorts import read_features, read_splits
 from lesionflow.cache.job import Output
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import PacksBySplit, Wanted
 from lesionflow.cache.specs import Cells, Packs
 from lesionflow.cohort import Cohort
-from lesionflow.features.folds import OUTER, Folds, Projection, Projector, fresh_projector
+from lesionflow.features.folds import OUTER, Folds, Projection, Projector, fresh_projector, rows_of
+from lesionflow.features.transform import Transform
 from lesionflow.files import digest
 from lesionflow.linear_algebra import BLOCK
 from lesionflow.native.processor import processor
@@ -46,11 +49,14 @@ def plan(study: "PlannedStudy", search: Search) -> PacksBySplit:
     if view.ranking == "none":
         return PacksBySplit()
     depth = max(LEAST_DEPTH, search.k[-1] + BLOCK)
+    by_value = view.ranking.startswith(("pca", "pls")) or view.steps or view.harmonise_by
     wanted = Wanted(
         study.split_names,
         lambda _: (study.folds + 1) * study.view_seconds(view),
         depth=depth,
-        cell_bytes=4 * (study.folds + 1) * study.rows * min(depth, len(study.cohort.feature_names)),
+        cell_bytes=(study.folds + 1)
+        * (4 * study.rows if by_value else 48)
+        * min(depth, len(study.cohort.feature_names)),
         least_depth=search.k[-1],
         memory_mb=study.memory_mb(4 * study.data_bytes),
     )
@@ -63,9 +69,19 @@ def run(spec: Spec, output: Output) -> None:
     layouts = output.header["layouts"] = {}
     output.header["view"] = asdict(spec.view)
     for _, split, project in folds_of(spec.features, spec.splits, [], spec.cells, output):
-        projections = [project(spec.view, split, fold, spec.cells.depth) for fold in [*range(len(split.inner)), OUTER]]
-        layouts[split.name] = [(found.values.shape, found.bypassed, found.picked.tolist()) for found in projections]
-        output.add(split.name, np.concatenate([found.values.ravel() for found in projections]))
+        projections = [project(spec.view, split, fold, spec.cells.depth) for fold in _folds(split)]
+        parts = [_stored_parts(spec.view, found) for found in projections]
+        layouts[split.name] = [
+            ([(name, part.shape) for name, part in each.items()], found.bypassed, found.picked.tolist())
+            for each, found in zip(parts, projections, strict=True)
+        ]
+        output.add(split.name, np.concatenate([part.ravel() for each in parts for part in each.values()]))
+
+
+def _stored_parts(view: View, found: Projection) -> Arrays:
+    """Where features are only picked and scaled, their scaling is far smaller than their values."""
+    plain = found.transform is not None and found.transform.axes is None and not (view.steps or view.harmonise_by)
+    return found.transform.learnt if found.transform and plain else {"values": found.values}
 
 
 def folds_of(features: Packs, splits: Packs, rankings: Packs, cells: Cells, output: Output) -> Iterator[Folds]:
@@ -91,14 +107,23 @@ def _stored_projector(cohort: Cohort, packs: list[Pack]) -> Projector:
             return fresh(view, split, fold, depth)
         if key not in loaded:
             loaded.clear()
-            loaded[key] = list(_projections(holders[key], split.name))
+            loaded[key] = list(_projections(holders[key], cohort, split))
         return loaded[key][fold]
 
     return project
 
 
-def _projections(pack: Pack, split: str) -> Iterator[Projection]:
-    values, start = pack[split], 0
-    for (rows, columns), bypassed, picked in pack.header["layouts"][split]:
-        yield Projection(values[start : start + rows * columns].reshape(rows, columns), bypassed, np.array(picked, int))
-        start += rows * columns
+def _projections(pack: Pack, cohort: Cohort, split: Split) -> Iterator[Projection]:
+    stored, start = pack[split.name], 0
+    for fold, (shapes, bypassed, picked) in zip(_folds(split), pack.header["layouts"][split.name], strict=True):
+        parts, columns = {}, np.array(picked, int)
+        for name, shape in shapes:
+            parts[name], start = stored[start : start + math.prod(shape)].reshape(shape), start + math.prod(shape)
+        if (values := parts.get("values")) is None:
+            rows = np.concatenate(rows_of(split, fold))
+            values = Transform(columns, bypassed, parts).apply_prepared(cohort.features[rows])
+        yield Projection(np.asarray(values, np.float32), bypassed, columns)
+
+
+def _folds(split: Split) -> list[int]:
+    return [*range(len(split.inner)), OUTER]

@@ -13,7 +13,7 @@ from lesionflow.recipe import Method, Point, Search, View
 from lesionflow.stages import compile_solver, load_features, make_splits, search_grid
 from lesionflow.stages.read_data import DataRead
 
-PYTHON_MB = 400  # with the libraries that a job imports
+PYTHON_MB = 400  # with the libraries that a job imports, and the scaled folds that it keeps
 SNAKEMAKE_MB = 300  # on a cluster, two of its own processes run beside each job
 FOLD_SECONDS = 3e-4  # Python's share of any fit
 
