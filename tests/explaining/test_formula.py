@@ -26,6 +26,7 @@ OTHERS = [
     SMALL_SVM,
     {"preset": "logistic", "name": "robust", "scaling": "robust"},
     {"estimator": "sklearn.svm.SVC", "parameters": {"kernel": "poly"}},
+    {"estimator": "sklearn.neighbors.RadiusNeighborsClassifier", "parameters": {"radius": 5.5}},
 ]
 
 
