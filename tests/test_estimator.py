@@ -62,6 +62,8 @@ TUNED = {
     "paraconsistent": set(),
     "logistic": {"C"},
     "lasso": {"C", "l1_ratio"},
+    "pls_da": {"k"},
+    "pca_lda": {"k"},
 }
 
 

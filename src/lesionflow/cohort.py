@@ -10,6 +10,8 @@ import numpy as np
 from lesionflow.arrays import Array, Arrays
 from lesionflow.files import digest
 
+SPECTRUM_FAULT = "(quality control)"  # the annotation that says why a new case's spectrum gets no call
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -23,6 +25,9 @@ class Schema:
     tables: list[dict[str, Any]] = field(default_factory=list)  # how the study's further tables were named and joined
     measured: list[list[str]] | None = None  # for each table, the imaging columns that most training cases have
     most_missing: float = 0.5
+    screening: dict[str, Any] = field(default_factory=dict)  # how spectra were checked, despiked and averaged
+    images: list[dict[str, Any]] = field(default_factory=list)  # the study's `data.images`, with every default
+    extracted: list[str] = field(default_factory=list)  # the features that came from those
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Cohort:
     retest: Array = field(default_factory=lambda: np.empty((0, 0)))  # (those cases, columns): what was then found
     screened: list[int] = field(default_factory=list)  # the features that need `min_icc` between the two
     min_icc: float = 0.0
+    # The features after each view's own steps. `replace` starts it afresh, so it never outlives them.
+    prepared: dict[str, Array] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
     def retest_places(self) -> Array:
@@ -62,6 +69,11 @@ class Cohort:
             content = digest(content, second, twice.tolist(), self.screened, self.min_icc)
         return digest(content, self.labels.tolist(), self.units.tolist(), self.feature_names, self.wavenumbers)
 
+    @property
+    def example_rows(self) -> Array:
+        """The first of each class."""
+        return np.unique(self.labels, return_index=True)[1]
+
     def schema(self) -> Schema:
         return Schema(self.feature_names, self.categories, self.wavenumbers, **self.for_new_cases)
 
@@ -69,7 +81,7 @@ class Cohort:
         return None if name is None else np.array(self.annotations[name])
 
     def to_parts(self) -> tuple[dict[str, Any], Arrays]:
-        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        values = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.init}
         arrays = {name: values.pop(name) for name in ("features", "labels", "units", "retest")}
         return values, arrays
 

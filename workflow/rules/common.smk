@@ -42,6 +42,10 @@ def memory(wildcards, attempt):
     return memory_mb(PACK.format(**wildcards), attempt)
 
 
+def claimed_cores(wildcards):
+    return job_of(PACK.format(**wildcards)).cores
+
+
 def runtime(wildcards, attempt):
     return minutes(PACK.format(**wildcards), attempt)
 
@@ -61,6 +65,9 @@ def planned(stage):
     def packs(wildcards):
         if config.get("upstream"):
             checkpoints.await_tables.get()
+        if STUDY.extraction(cores()) and stage != "extract_features":
+            checkpoints.await_features.get()
+            STUDY.resume(cores(), stage)
         return STUDY.packs(cores(), stage)
 
     return packs

@@ -10,6 +10,23 @@ rule compile_solver:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    shell:
+        RUN_SCRIPT
+
+
+rule extract_features:
+    """Features from the images and masks that its spec names, many cases to a job. Set by `data.images`."""
+    output:
+        pack("extract_features"),
+    log:
+        LOG,
+    conda:
+        environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -21,6 +38,7 @@ rule load_features:
     """The cohort that was read for planning, with the steps for each spectrum. Set by `data` and `spectra`."""
     input:
         cohort=reads("cohort"),
+        extracted=reads("extracted"),
     output:
         pack("load_features"),
     log:
@@ -28,6 +46,7 @@ rule load_features:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -46,6 +65,7 @@ rule make_splits:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -64,6 +84,7 @@ rule rank_features:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -84,6 +105,7 @@ rule search_grid:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -102,6 +124,7 @@ rule select_top_k:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -123,6 +146,7 @@ rule run_resamples:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -141,6 +165,7 @@ rule run_bootstrap:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -159,6 +184,7 @@ rule run_learning_curve:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -177,6 +203,7 @@ rule run_permutations:
         LOG,
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -202,6 +229,7 @@ rule aggregate:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -220,6 +248,7 @@ rule report:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -232,6 +261,7 @@ rule publish:
     input:
         tables=reads("tables"),
         report=reads("report"),
+        images=reads("images"),
     output:
         pack("publish"),
     log:
@@ -239,6 +269,7 @@ rule publish:
     localrule: True
     conda:
         environment
+    threads: claimed_cores
     resources:
         mem_mb=memory,
         runtime=runtime,

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from lesionflow.config.images import ImagesConfig, named_apart
 from lesionflow.config.section import Names, Section
 
 EXAMPLE = "example:"
@@ -73,11 +74,13 @@ class SourceConfig(Section):
     header_row: int | None = Field(default=None, ge=0, le=1000)
     """The row with the column names, counted from 1. With 0 there is none, and they are column1, column2 and so on."""
     layout: Literal["rows", "columns", "files"] | None = None
-    """What holds one case: a row, a column, or a file with one spectrum."""
+    """What holds one case: a row, a column, or an instrument's file with one spectrum or a map."""
     spectra: bool | None = None
     """Whether the columns of a `rows` table are wavenumbers. By default, if most are named by ordered numbers."""
     spectrum_columns: tuple[Annotated[int, Field(ge=1)], Annotated[int, Field(ge=1)]] | None = None
     """Which columns of an instrument's file hold the wavenumber and the intensity, counted from 1."""
+    block: str | None = None
+    """Which block of an OPUS file to read, such as `a` (absorbance) or `sm` (single channel). Default: the result."""
 
     @model_validator(mode="after")
     def _files_are_spectra(self) -> Self:
@@ -161,9 +164,18 @@ class LabelConfig(Section):
         return {name: [name] for name in self.classes} if isinstance(self.classes, list) else self.classes or {}
 
 
+Images = Annotated[
+    list[ImagesConfig],
+    BeforeValidator(listed, json_schema_input_type=ImagesConfig | list[ImagesConfig]),
+    AfterValidator(named_apart),
+]
+
+
 class PredictorConfig(Section):
     """What the models may learn from."""
 
+    images: Images = Field(default=[])
+    """The columns that name each case's image and mask, to take features from. A list has several sequences."""
     features: Names | None = None
     """Names or patterns of the columns that are features. "*" is every column that can be one."""
     clinical: Names = Field(default=[])
@@ -176,6 +188,10 @@ class PredictorConfig(Section):
     """Names or patterns of columns to use although they look like bookkeeping, ids or a leak of the label."""
     most_missing: float = Field(default=0.5, gt=0, le=1)
     """A case that lacks a larger share of a table's features, and five or more, is left out."""
+
+    @property
+    def image_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for entry in self.images for name in entry.columns))
 
 
 Table = Annotated[TableConfig, BeforeValidator(_path_alone, json_schema_input_type=str | TableConfig)]

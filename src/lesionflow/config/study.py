@@ -108,6 +108,14 @@ class StudyConfig(Section):
                     raise ValueError(f"two {kind} are called {entry.name!r}. Give each its own `name`.")
         return self
 
+    @model_validator(mode="after")
+    def _images_fit_the_rest(self) -> Self:
+        if not self.data.images and any(entry.images for entry in self.external):
+            raise ValueError("an external cohort can have `images` only if `data` has, to be measured in the same way.")
+        if self.reproducibility and any(entry.min_icc for entry in self.data.images):
+            raise ValueError("`reproducibility` and `min_icc` under `images` both give a second measurement. Keep one.")
+        return self
+
     def design(self) -> Design:
         """Keys that the scheme does not read are left out, so that they cannot cause a rerun."""
         evaluation = self.evaluation

@@ -22,12 +22,12 @@ class Formula(NamedTuple):
 
 
 def formula_of(resampler: "Resampler", picks: Sequence[Pick]) -> Formula | None:
-    """None if the model is not linear in the features. Robust scaling bends them, and ComBat differs by site."""
+    """None if the model is not linear in the features. Robust scaling, own steps and ComBat bend them."""
     (cohort, split, _), blend = resampler.folds, resampler.blend(picks)
     coefficients, intercepts = np.zeros((len(blend.offsets), len(cohort.feature_names))), blend.offsets.copy()
     for pick, share in zip(picks, blend.weights, strict=True):
         search, member = resampler.method.searches[pick.search], resampler.members[pick]
-        if search.view.scaling != "standard" or search.view.harmonise_by:
+        if search.view.scaling == "robust" or search.view.harmonise_by or search.view.steps:
             return None
         train = resampler.folds.get(search.view, OUTER, pick.cell.k).train[:, : member.width]
         linear = classifier_of(search).linear(member.state, train)

@@ -9,10 +9,13 @@ from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from lesionflow.arrays import Array
-from lesionflow.cohort import Cohort
+from lesionflow.cohort import SPECTRUM_FAULT, Cohort
 from lesionflow.config.data import DataConfig, listed
+from lesionflow.config.images import ImagesConfig, as_trained
 from lesionflow.config.section import explain
 from lesionflow.errors import InputError, counted, listing
+from lesionflow.images import require_libraries
+from lesionflow.images.cases import Case, Measurement
 from lesionflow.model.columns import prediction_columns
 from lesionflow.model.file import Model
 from lesionflow.model.scoring import score
@@ -46,11 +49,15 @@ def predict(model: Model, cases: Cohort) -> Predictions:
         for far, place in zip(outside, farthest, strict=True)
     ]
     notes, ids = [], np.array(cases.ids)
+    faults = np.array(cases.annotations.get(SPECTRUM_FAULT, [""] * len(ids)))
     if (unmeasured := np.isnan(cases.features).all(axis=1)).any():
         for name, values in list(columns.items())[1:-2]:
             columns[name] = np.where(unmeasured, "" if name == "predicted" else np.nan, values)
-        said = f"No call was made for {counted(int(unmeasured.sum()), 'case')} with no imaging value, or too few."
-        notes.append(note(said, listing(ids[unmeasured])))
+        for fault in dict.fromkeys(faults[unmeasured]):
+            those, why = ids[unmeasured & (faults == fault)], fault or "no imaging value, or too few"
+            notes.append(note(f"No call was made for {counted(len(those), 'case')} with {why}.", listing(those)))
+    if SPECTRUM_FAULT in cases.annotations:
+        columns["quality"] = [fault.partition(" ")[2].removesuffix(" spectrum") for fault in faults]
     if (far := outside & ~unmeasured).any():
         said = f"{far.sum()} of {len(far)} cases lie far outside the training range or are mostly gaps."
         notes.append(note(said, listing(ids[far])))
@@ -62,11 +69,15 @@ def predict(model: Model, cases: Cohort) -> Predictions:
 
 def read_new_cases(model: Model, paths: Sequence[Path | str], **keys: Any) -> Cohort:
     """`keys` are those of the config's `data`. What they leave open is tried as the study had it, then without."""
-    studys = model.reading if keys.get("tables") else {k: v for k, v in model.reading.items() if "group" not in k}
+    needs_patients = keys.get("tables") or "blocks" in model.schema.screening
+    studys = model.reading if needs_patients else {k: v for k, v in model.reading.items() if "group" not in k}
     try:
         data = DataConfig.model_validate(studys | {"layout": None} | keys | {"path": list(map(str, paths))})
     except ValidationError as error:
         raise InputError(explain(error)) from None
+    if data.images or model.schema.images:
+        trained = [ImagesConfig.model_validate(entry) for entry in model.schema.images]
+        data = data.model_copy(update={"images": as_trained(data.images or trained, trained)})
     others = ["rows", "columns", "files"] if model.schema.wavenumbers else []
     likely = None if Path(paths[0]).is_dir() else model.reading.get("layout")
     layouts = [data.layout] if data.layout else dict.fromkeys([likely if others else None, *others, likely])
@@ -80,13 +91,22 @@ def read_new_cases(model: Model, paths: Sequence[Path | str], **keys: Any) -> Co
 
 
 def _named_if_possible(model: Model, data: DataConfig, id_is_given: bool) -> Cohort:
+    measure = _measure if data.images else None
     try:
-        return read_cases(data, model.schema, model.site_columns)
+        return read_cases(data, model.schema, model.site_columns, measure=measure)
     except NoSuchColumn as error:
         if id_is_given or error.name not in listed(data.id):
             raise
-    cases = read_cases(data.model_copy(update={"id": None}), model.schema, model.site_columns)
+    cases = read_cases(data.model_copy(update={"id": None}), model.schema, model.site_columns, measure=measure)
     cases.notes.append(
         f"There is no column {listing(listed(data.id))}, so cases are named by their row. --id names another."
     )
     return cases
+
+
+def _measure(entry: ImagesConfig, cases: list[Case]) -> list[Measurement]:
+    require_libraries()
+    from lesionflow.images.measuring import measure
+
+    with threadpool_limits(1):
+        return [measure(case, entry.settings(training=False))[0] for case in cases]

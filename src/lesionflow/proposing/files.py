@@ -23,7 +23,7 @@ from lesionflow.reading.keys import match_rows, propose_match, row_counters
 from lesionflow.reading.layouts import Request, are_spectrum_files, read_records
 from lesionflow.reading.records import Records
 from lesionflow.reading.sheet import Expectation
-from lesionflow.reading.sources import TABLES, is_workbook, main_files, stem
+from lesionflow.reading.sources import TABLES, is_instrument_file, is_workbook, main_files, stem
 from lesionflow.reading.spelling import is_number, name_key
 from lesionflow.reading.turning import is_slicer_table
 
@@ -31,7 +31,8 @@ FEWEST_WAVENUMBERS = 50
 _LABEL_FILE = re.compile(r"label|meta|clinic|diagnos|outcome|class|truth|annotation", re.IGNORECASE)
 
 
-def describe_files(proposal: Proposal) -> None:
+def describe_files(proposal: Proposal) -> Records:
+    """Returns the main table."""
     _sort_files(proposal)
     _choose_sheet(proposal)
     if proposal.data.layout is None and (why := _has_a_column_a_case(proposal.data)):
@@ -46,18 +47,20 @@ def describe_files(proposal: Proposal) -> None:
     if not proposal.data.labels and not proposal.data.tables and not _has_label(proposal.data, main):
         _find_label_table(proposal, main)
     _choose_keys(proposal, main)
+    return main
 
 
 def _sort_files(proposal: Proposal) -> None:
     """Of several tables, those with the first one's columns are stacked, and the others joined."""
     data = proposal.data
     files, request = main_files(data), Request(role_columns(data))
-    if len(files) < 2 and not Path(data.where).expanduser().is_dir():
+    if len(files) < 2 and not Path(data.where).expanduser().is_dir() and not any(map(is_instrument_file, files)):
         return
     labels = [file for file in files if _LABEL_FILE.search(stem(file.name))]
     rest = [file for file in files if file not in labels] if len(labels) == 1 < len(files) else files
-    if data.layout == "files" or (data.layout is None and len(rest) > 1 and are_spectrum_files(data, rest, request)):
-        proposal.decide("layout", "files", "each file is a spectrum")
+    several = len(rest) > 1 or all(map(is_instrument_file, rest))
+    if data.layout == "files" or (data.layout is None and several and are_spectrum_files(data, rest, request)):
+        proposal.decide("layout", "files", "each file is a spectrum, or a map of them")
         return
     if data.layout == "columns" and len(rest) > 1:
         return

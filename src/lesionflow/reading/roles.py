@@ -67,7 +67,8 @@ class Roles:
         self._low, self._high = extremes(table.numbers, self.rows)
         self._varying = varies(np.array([self._low, self._high]))
         used, subgroups = ({name_key(name) for name in names} for names in (self.used, self.subgroups))
-        only_extracted = bool(self.records.spectra) or self._mostly_extracted(used)
+        used |= set(map(name_key, config.image_columns))
+        only_extracted = bool(self.records.spectra or config.images) or self._mostly_extracted(used)
         features: list[Feature] = []
         left_out, undeclared = defaultdict(list), {}
         for source in self.records.sources:
@@ -82,7 +83,9 @@ class Roles:
                 in_doubt = why is None and not declared and self.records.kinds[column] != FEATURE
                 if in_doubt and config.features is None:
                     like = suspicion(name) or ("a split" if levels and are_splits(levels) else None)
-                    if like or each_needs_role:
+                    if self.records.spectra and name == f"column{column + 1}" and not levels:
+                        why = "numbers without a name beside the spectra, such as stage positions"
+                    elif like or each_needs_role:
                         why = "a subgroup, and not in data.clinical"
                         if name_key(name) not in subgroups:
                             undeclared[name] = like

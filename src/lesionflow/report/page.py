@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lesionflow.report import signatures, tables
 from lesionflow.report.blocks import Section
-from lesionflow.report.figures import curves, explanations, intervals, reproducibility, tuning
+from lesionflow.report.figures import curves, explanations, intervals, reproducibility, spectra, tuning
 from lesionflow.report.figures import signatures as drawn
 from lesionflow.report.figures.canvas import pictures
 from lesionflow.report.figures.learning_curve import learning_curve
@@ -41,7 +41,7 @@ def sections(results: Results) -> list[Section]:
             "Cohort",
             [describe_cohort(results)],
             [*tables.cohort(results), *tables.left_out(results), *tables.single_predictors(results)],
-            pictures(results, explanations.class_means),
+            pictures(results, spectra.preparation, explanations.class_means, spectra.class_differences),
             [note for note in results.notes if not note.startswith("Left out ")],  # those have a table
         ),
         Section("Reproducibility", describe_screening(results), [], pictures(results, reproducibility.icc)),
@@ -83,6 +83,8 @@ def sections(results: Results) -> list[Section]:
             tables=[*signatures.importance(results)],
             pictures=pictures(
                 results,
+                spectra.importance,
+                spectra.vip,
                 drawn.importance,
                 drawn.distributions,
                 explanations.scree,

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from lesionflow.cache.cohorts import read_cohort, read_splits
+from lesionflow.cache.cohorts import read_cohort, read_features, read_splits
 from lesionflow.cache.job import Output
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.specs import Packs
@@ -66,9 +66,9 @@ def plan(
         config.evaluation.model_dump()["operating_point"],
         config.subgroups(),
         config.data.model_dump(
-            include={"id", "group", "group_pattern", "layout", "spectrum_columns"}, exclude_none=True
+            include={"id", "group", "group_pattern", "layout", "spectrum_columns", "block"}, exclude_none=True
         ),
-        config.spectra.model_dump(mode="json", exclude_none=True),
+        config.spectra.steps_for(study.cohort),
     )
     bootstraps, curve_sets = run_bootstrap.bootstraps_of(study), run_learning_curve.test_sets_of(study)
     fits = [
@@ -114,7 +114,7 @@ def run(spec: Spec, output: Output) -> None:
     from lesionflow.tables.study import MethodResults, Study
     from lesionflow.tables.tuning import method_as_run
 
-    cohort, splits, results, capped = read_cohort(Pack(spec.features[0])), read_splits(Pack(spec.splits[0])), [], {}
+    cohort, splits, results, capped = read_features(spec.features), read_splits(Pack(spec.splits[0])), [], {}
     for name, packs in spec.methods.items():
         selections, resamples, bootstrap, curve, permutations = (
             list(map(Pack, paths))
@@ -141,7 +141,15 @@ def run(spec: Spec, output: Output) -> None:
         capped[name] = _capped(selections, names) + _capped(resamples, names) + _capped(permutations, spec.shuffles)
         capped[name] += _capped(bootstrap, spec.bootstraps) + _capped(curve, spec.curve_sets)
     external = {name: read_cohort(Pack(path)) for name, path in zip(spec.external_names, spec.external, strict=True)}
-    study = Study(cohort, spec.design, splits, results, external=external, **vars(spec.settings))
+    study = Study(
+        cohort,
+        spec.design,
+        splits,
+        results,
+        external=external,
+        examples=Pack(spec.features[0])["examples"],
+        **vars(spec.settings),
+    )
     output.add_files(result_files(study))
     output.header["record"] = {
         "methods": {found.name: asdict(method_as_run(study, found)) for found in results},

@@ -16,12 +16,13 @@ from lesionflow.config.reproducibility import ReproducibilityConfig
 from lesionflow.errors import InputError
 from lesionflow.features.scaling import varies
 from lesionflow.files import digest, file_digest
-from lesionflow.reading.sources import input_files
+from lesionflow.reading.sources import input_files, passed_over
 from lesionflow.sources import code_digest
-from lesionflow.stages.read_retest import with_retest
+from lesionflow.stages.read_retest import with_retest, with_second_masks
 
 if TYPE_CHECKING:
     from lesionflow.config.study import StudyConfig
+    from lesionflow.stages.read_images import ImagesRead
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,20 @@ class DataRead:
     inputs: dict[str, str]  # the SHA-256 of each file read
 
 
-def read_data(config: "StudyConfig") -> DataRead:
-    settings = config.subgroups(), config.not_features(), config.spectra.crop
+def read_data(config: "StudyConfig", images: "ImagesRead | None" = None) -> DataRead:
+    settings = config.subgroups(), config.not_features()
 
     def read() -> Cohort:
         from lesionflow.reading import assemble  # its libraries are slow to import, and most runs do without
 
-        return assemble.read_cohort(config.data, *settings)
+        cohort = assemble.read_cohort(
+            config.data, *settings, config.spectra.screening, images.measure if images else None
+        )
+        return with_second_masks(cohort, images) if images else cohort
 
-    found = read_files(config.data, settings, read)
-    config.spectra.check_axis(found.cohort.wavenumbers)
+    screening = config.spectra.screening.model_dump(mode="json")
+    found = read_files(config.data, (*settings, screening, images and images.key), read)
+    config.spectra.check_cohort(found.cohort)
     return _add_retest(found, config.reproducibility, config.data) if config.reproducibility else found
 
 
@@ -63,7 +68,8 @@ def _add_retest(first: DataRead, config: ReproducibilityConfig, study: DataConfi
 def read_files(data: DataConfig, settings: object, read: Callable[[], Cohort]) -> DataRead:
     """`settings` are all that `read` depends on besides `data`."""
     inputs = _hash_inputs(data)
-    key = digest(inputs, data.model_dump(mode="json"), settings, code_digest(read.__module__))
+    unread = [str(path) for path in passed_over(data)]
+    key = digest(inputs, unread, data.model_dump(mode="json"), settings, code_digest(read.__module__))
     pack = Pack(pack_path(PARSED, key, "cohort", "0"))
     if not pack.intact(thoroughly=True):
         cohort = read()

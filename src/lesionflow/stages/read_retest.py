@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,8 +14,13 @@ from lesionflow.config.reproducibility import ReproducibilityConfig
 from lesionflow.errors import InputError, counted, listing, suggestion
 from lesionflow.features.agreement import unreliable
 from lesionflow.features.transform import named_columns
+from lesionflow.images import SIZE
+from lesionflow.images.cases import feature_table
 from lesionflow.notes import note
 from lesionflow.recipe import View
+
+if TYPE_CHECKING:
+    from lesionflow.stages.read_images import ImagesRead
 
 FEWEST_CASES = 10
 ADVISED_CASES = 30
@@ -74,6 +80,21 @@ def with_retest(cohort: Cohort, config: ReproducibilityConfig, data: DataConfig)
             "same ids, in the same units, or lower `min_icc`."
         )
     return cohort
+
+
+def with_second_masks(cohort: Cohort, images: "ImagesRead") -> Cohort:
+    """The second measurement that `min_icc` under `images` asks for. Size is not screened: the baseline needs it."""
+    if not (sets := [one for one in images.sets if one.entry.min_icc]):
+        return cohort
+    listed, second = {name: row for row, name in enumerate(images.listed.cohort.ids)}, dict[str, Array]()
+    for one in sets:
+        found = [one.measurement(one.cases[listed[name]]).perturbed for name in cohort.ids]
+        names, values = feature_table(found, one.entry.name)
+        second |= {name: column for name, column in zip(names, values.T, strict=True) if not name.endswith(SIZE)}
+    retest = np.column_stack([second.get(name, np.full(len(cohort.ids), np.nan)) for name in cohort.feature_names])
+    retest[np.isinf(retest)] = np.nan
+    screened = [column for column, name in enumerate(cohort.feature_names) if name in second]
+    return replace(cohort, retest=retest, retested=cohort.ids, screened=screened, min_icc=sets[0].entry.min_icc or 0)
 
 
 def _screened(cohort: Cohort, config: ReproducibilityConfig) -> Array:

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from lesionflow.cache.cohorts import read_cohort
+from lesionflow.cache.cohorts import read_features
 from lesionflow.cache.job import Output
-from lesionflow.cache.packs import Pack
 from lesionflow.recipe import Method
 from lesionflow.splitting.design import draw_tests
 from lesionflow.splitting.learning_curve import SHARES, curve_design, curve_splits
@@ -26,7 +25,7 @@ def plan(study: "PlannedStudy", method: Method) -> list[str]:
 
 
 def run(spec: Spec, output: Output) -> None:
-    cohort = read_cohort(Pack(spec.features[0]))
+    cohort = read_features(spec.features)
     for number, splits in curve_splits(curve_design(spec.design, cohort), cohort):
         if str(number) in spec.cells.splits:
             refits.run_batch(spec, output, cohort, str(number), splits)

@@ -28,6 +28,7 @@ class PlannedStudy:
     def __post_init__(self) -> None:
         self.design = self.config.design()
         self.data_bytes = 8 * len(self.cohort.ids) * len(self.cohort.feature_names)
+        self.score_bytes = 8 * len(self.cohort.ids) * max(len(self.cohort.classes) - 1, 1)  # a score for each case
         features_key, self.features = load_features.plan(self)
         splits_key, self.splits, self.sizes = make_splits.plan(self)
         self.split_names = list(self.sizes)
@@ -82,7 +83,8 @@ class PlannedStudy:
         """For one fit."""
         columns = sum(map(len, named_columns(view, self.cohort.feature_names)))
         rank = min(self.rows, columns) if view.ranking.startswith("pca") else 0
-        return 2e-4 + self.rows * columns * (6e-9 + 3e-11 * rank) + 4e-8 * rank**2 + 1e-10 * rank**3
+        passes = 6e-9 + 3e-8 * (view.ranking == "pls")
+        return 2e-4 + self.rows * columns * (passes + 3e-11 * rank) + 4e-8 * rank**2 + 1e-10 * rank**3
 
     def nested_seconds(self, method: Method) -> float:
         """To rank, search and refit on one split, with nothing cached."""

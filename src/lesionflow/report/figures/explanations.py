@@ -21,9 +21,9 @@ from lesionflow.report.figures.canvas import (
     panel,
     short,
 )
+from lesionflow.report.figures.spectra import WAVENUMBER, along_axis
 from lesionflow.report.results import Results
 
-WAVENUMBER = "Wavenumber (cm⁻¹)"
 COMPONENTS_SHOWN = 30
 LOADINGS_SHOWN = 3
 NAMED_TICKS = 30
@@ -34,7 +34,8 @@ def scree(results: Results) -> Iterator[Drawing]:
         table = results.table("components", method=method)
         kept = int(table["kept"].sum())
         table = table.head(max(kept, COMPONENTS_SHOWN))
-        figure, axes = panel("Principal component, as ranked", "Share of variance", height=3.2)
+        kind = "PLS" if results.methods[method].searches[0].view.ranking == "pls" else "Principal"
+        figure, axes = panel(f"{kind} component, as ranked", "Share of variance", height=3.2)
         entries: list[tuple[Artist, str]] = []
         for part, fill, label in (table[:kept], colour(0), "Kept"), (table[kept:], "#b8b8b8", "Not kept"):
             if len(part):
@@ -72,7 +73,7 @@ def class_means(results: Results) -> Iterator[Drawing]:
     entries: list[tuple[Artist, str]] = []
     for place, name in enumerate(results.classes):
         table = results.table("class_means", **{"class": name})
-        across, mean, sd = table["wavenumber"], table["mean"], table["sd"]
+        across, mean, sd = along_axis(table, "mean", "sd")
         axes.fill_between(across, mean - sd, mean + sd, color=colour(place), alpha=0.15, linewidth=0)
         entries.append((axes.plot(across, mean, linewidth=0.9, **line_style(place))[0], short(name)))
     axes.margins(x=0)
@@ -105,17 +106,19 @@ def patterns(results: Results) -> Iterator[Drawing]:
 def loadings(results: Results) -> Iterator[Drawing]:
     for method in results.methods_in("loadings")[:1]:
         table = results.table("loadings", method=method)
-        if _wavenumbers(results, table["feature"]) is None:
+        if not len(table := table[table["feature"].isin(results.wavenumbers)]):
             return
         components = [*table[table["component"] <= LOADINGS_SHOWN].groupby("component")]
         figure = new_figure(WIDE, 0.5 + 0.9 * len(components))
         stack = figure.subplots(len(components), sharex=True, sharey=True, squeeze=False)[:, 0]
         for axes, (number, rows) in zip(stack, components, strict=True):
-            axes.plot(*_ascending(rows["feature"].map(float), rows["loading"]), color=colour(0), linewidth=0.9)
+            line = rows.assign(wavenumber=rows["feature"].map(results.wavenumbers)).sort_values("wavenumber")
+            axes.plot(*along_axis(line, "loading"), color=colour(0), linewidth=0.9)
             axes.axhline(0, **GUIDE)
             axes.set(ylabel=f"Component {number}", xmargin=0)
         stack[-1].set_xlabel(WAVENUMBER)
-        caption = f"Loadings of the first components of {method} on the standardised intensities."
+        scaled = "centred" if results.methods[method].searches[0].view.scaling == "centre" else "standardised"
+        caption = f"Loadings of the first components of {method} on the {scaled} intensities."
         yield Drawing("loadings", figure, caption)
 
 

@@ -13,7 +13,7 @@ from lesionflow.report.results import Results
 def icc(results: Results) -> Iterator[Drawing]:
     if not results.has("reproducibility"):
         return
-    table, least = results.table("reproducibility").dropna(subset="icc"), results.config["reproducibility"]["min_icc"]
+    table, least = results.table("reproducibility").dropna(subset="icc"), results.min_icc
     figure, axes = panel("Intraclass correlation", "Features", height=2.4)
     entries: list[tuple[Artist, str]] = []
     for kept, fill, label in (False, "#b8b8b8", "Dropped"), (True, colour(0), "Kept"):

@@ -19,7 +19,7 @@ def describe_importance(results: Results) -> list[str]:
 def describe_screening(results: Results) -> list[str]:
     if not results.has("reproducibility"):
         return []
-    table, least = results.table("reproducibility"), results.config["reproducibility"]["min_icc"]
+    table, least = results.table("reproducibility"), results.min_icc
     exempt = any(search.view.always for method in results.methods.values() for search in method.searches)
     unknown = int(table["icc"].isna().sum())
     return [

@@ -8,8 +8,9 @@ from lesionflow.errors import counted
 from lesionflow.report.formatting import METRICS, joined, span, spoken
 from lesionflow.report.results import Results
 from lesionflow.report.text.explanations import describe_importance, describe_screening
+from lesionflow.report.text.images import describe_images
 from lesionflow.report.text.recipes import describe_method
-from lesionflow.report.text.spectra import describe_steps
+from lesionflow.report.text.spectra import describe_spectra
 from lesionflow.report.text.uncertainty import ONE_SET, describe_estimates, describe_tests
 from lesionflow.statistics.intervals import BOOTSTRAP
 
@@ -81,7 +82,8 @@ def _preprocessing(results: Results) -> list[str]:
     if reasons := Counter(row["reason"] for row in results.rows("left_out", kind="row")):
         counts = [f"{counted(count, 'further case')} ({reason})" for reason, count in reasons.items()]
         sentences.append(f"We left out {joined(counts)}.")
-    return sentences + describe_steps(results.config["spectra"])
+    sentences += describe_images(results.config["data"].get("images", []), results.record["versions"])
+    return sentences + describe_spectra(results.config["spectra"], results.facts["spectra"], results.cases)
 
 
 def _nesting(results: Results) -> list[str]:

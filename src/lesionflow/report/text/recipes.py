@@ -1,24 +1,30 @@
 """One method in words, from its resolved searches."""
 
+import json
 from collections import defaultdict
+from collections.abc import Callable
 
 from lesionflow.classifiers import classifier_of
 from lesionflow.errors import counted
+from lesionflow.images import SIZE
 from lesionflow.recipe import Method, Search, View, are_numbers
 from lesionflow.report.formatting import METRICS, K, axis_values, joined, ranking_title
+from lesionflow.report.text.spectra import describe_steps
 
 RANKED = {
     "pca": "the first k principal components",
     "pca_separation": "the k principal components that best separate the classes",
+    "pls": "the first k partial least squares components",
     "anova": "the k features with the highest ANOVA F",
     "mrmr": "k features picked by minimum redundancy and maximum relevance",
     "lasso": "the first k features to enter lasso logistic regression as its penalty fell",
 }
+AS_READ = "as read"
 ROBUST = "centred on their median, scaled by their interquartile range and passed through the inverse hyperbolic sine"
 
 
 def describe_method(name: str, method: Method, classes: int) -> str:
-    preparations = dict.fromkeys(_preparation(search.view) for search in method.searches)
+    preparations = _with_users(method, _preparation)
     inputs: dict[str, list[Search]] = defaultdict(list)
     for search in method.searches:
         inputs[_classifier(search, classes)].append(search)
@@ -30,6 +36,7 @@ def describe_method(name: str, method: Method, classes: int) -> str:
     ]
     return " ".join(
         [
+            *_own_steps(name, method),
             f"For {name}, {'; or '.join(preparations)}.",
             f"The {'classifiers were' if len(inputs) > 1 else 'classifier was'} {'; and '.join(clauses)}.",
             *_weighting(method),
@@ -38,14 +45,33 @@ def describe_method(name: str, method: Method, classes: int) -> str:
     )
 
 
+def _with_users(method: Method, describe: Callable[[View], str]) -> list[str]:
+    """Each distinct description, followed by the classifiers that it is for unless that is all of them."""
+    users: dict[str, dict[str, None]] = defaultdict(dict)
+    for search in method.searches:
+        users[describe(search.view)][classifier_of(search).title(search.classifier)] = None
+    every = {title for titles in users.values() for title in titles}
+    return [text + f" (for {joined(titles)})" * (titles.keys() != every) for text, titles in users.items()]
+
+
+def _own_steps(name: str, method: Method) -> list[str]:
+    forms = _with_users(method, lambda view: describe_steps(json.loads(view.steps or "{}")) or AS_READ)
+    if len(forms) == 1:
+        return [] if forms == [AS_READ] else [f"For {name}, each spectrum was {forms[0]}."]
+    return [f"For {name}, each spectrum was used in {len(forms)} forms: {'; '.join(forms)}."]
+
+
 def _preparation(view: View) -> str:
     which = "features" if view.features == ("*",) else f"the features matching {joined(view.features, 'or')}"
     which += f" other than {joined(view.without)}" * bool(view.without)
+    if view.features == (f"*{SIZE}",):
+        which = "the logarithms of the lesions' sizes, as the only features,"
     steps = [ROBUST] * (view.scaling == "robust")
     steps += [f"harmonised across {view.harmonise_by} with ComBat (for sites seen in training)"] * bool(
         view.harmonise_by
     )
-    clauses = [f"{which} were {', then '.join([*steps, 'standardised'])}"]
+    last = "mean-centred without scaling" if view.scaling == "centre" else "standardised"
+    clauses = [f"{which} were {', then '.join([*steps, last])}"]
     if view.max_correlation:
         clauses.append(f"any correlating above {view.max_correlation:g} in size with one kept earlier was dropped")
     if view.always:
@@ -92,9 +118,10 @@ def _choice(method: Method) -> list[str]:
             f"Of these {counted(cells, 'setting')}, the one with the highest mean {metric} over the inner folds was "
             f"kept, ties going to the smaller values{listed}."
         ]
+    on_each = ", on each form of the spectra," * (len({search.view.steps for search in method.searches}) > 1)
     return [
-        f"Of these {counted(cells, 'setting')}, each kind of classifier kept up to {method.best}, those with the "
-        f"highest mean {metric} over the inner folds. Within a kind their scores were standardised and averaged, then "
-        "turned into log odds for classes of equal size by a logistic fit to the inner held-out scores. "
+        f"Of these {counted(cells, 'setting')}, each kind of classifier{on_each} kept up to {method.best}, those "
+        f"with the highest mean {metric} over the inner folds. Within a kind their scores were standardised and "
+        "averaged, then turned into log odds for classes of equal size by a logistic fit to the inner held-out scores. "
         "The method's score is the mean of these log odds."
     ]
