@@ -74,7 +74,8 @@ def with_retest(cohort: Cohort, config: ReproducibilityConfig, data: DataConfig)
         min_icc=config.min_icc,
         notes=cohort.notes + notes,
     )
-    if unreliable(cohort, np.arange(len(cohort.ids)), screened).all():
+    # Spectra cannot be judged yet: their steps may undo a difference in brightness or baseline.
+    if not cohort.wavenumbers and unreliable(cohort, np.arange(len(cohort.ids)), screened).all():
         raise InputError(
             f"no feature reaches an ICC of {config.min_icc:g}. Check that {data.where} has the same cases under the "
             "same ids, in the same units, or lower `min_icc`."
