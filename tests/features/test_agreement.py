@@ -150,3 +150,25 @@ def test_a_held_out_site_must_leave_second_measurements(twice):
     twice.save_table()
     with pytest.raises(InputError, match="with site 'A' held out, 5 training cases were measured twice"):
         run_here(twice.set(evaluation={"hold_out_by": "site"}))
+
+
+def test_spectra_are_compared_after_their_steps(tmp_path):
+    """The second reading is three times as bright, which normalising undoes."""
+    random, table = np.random.default_rng(0), simulated_table()[["lesion", "diagnosis"]]
+    spectra = pd.DataFrame(random.uniform(1, 2, (60, 120)), columns=np.arange(600, 840, 2).astype(str))
+    project = Project(tmp_path, table.join(spectra), methods=["lasso"], spectra={"normalise": "snv"})
+    second = 3 * spectra + random.normal(0, 0.05, spectra.shape)
+    second["700"] = random.uniform(3, 6, 60)
+    table[["lesion"]].join(second)[:30].to_csv(tmp_path / "again.csv", index=False)
+    run_here(project.set(reproducibility={"path": "again.csv"}))
+    assert list(project.read("reproducibility").query("not kept")["feature"]) == [700]
+
+
+def test_further_tables_have_a_second_measurement_too(twice):
+    other = simulated_table(seed=5).drop(columns="diagnosis")
+    other.to_csv(twice.folder / "t2.csv", index=False)
+    second_reading(other.assign(diagnosis="")).to_csv(twice.folder / "t2 again.csv", index=False)
+    twice.set(data={"tables": [{"path": "t2.csv", "name": "T2"}]}, reproducibility={"tables": ["t2 again.csv"]})
+    run_here(twice)
+    dropped = twice.read("reproducibility").query("not kept")["feature"]
+    assert list(dropped) == ["f0", "f1", "f2", "T2_f0", "T2_f1", "T2_f2"]
