@@ -11,6 +11,13 @@ from lesionflow.reading.sheet import Sheet, named, sheet_of_rows
 Example = tuple[list[str], list[list[Any]]]  # column names and rows
 
 CT_FAMILIES = {"shape": 14, "firstorder": 18, "glcm": 24, "glrlm": 16, "glszm": 16, "gldm": 14, "ngtdm": 5}
+RADIOMICS = {  # a few of PyRadiomics' names in each family
+    "shape": ("MeshVolume", "SurfaceArea", "Maximum3DDiameter", "MajorAxisLength", "MinorAxisLength"),
+    "firstorder": ("Energy", "Entropy", "Kurtosis", "Maximum", "Mean", "Median", "Range", "Variance"),
+    "glcm": ("Autocorrelation", "ClusterProminence", "Contrast", "DifferenceEntropy", "JointEntropy", "SumSquares"),
+    "glrlm": ("GrayLevelVariance", "LongRunEmphasis", "RunEntropy", "RunLengthNonUniformity", "RunVariance"),
+    "glszm": ("GrayLevelNonUniformity", "GrayLevelVariance", "LargeAreaEmphasis", "ZoneEntropy", "ZoneVariance"),
+}
 RAMAN_COUNTS = {"NO": 30, "BCC": 115, "SCC": 21, "AK": 57}
 RAMAN_BANDS = (  # centre, half width, then the height in each class; the heights are made up
     (855, 14, (0.55, 0.38, 0.40, 0.48)),
@@ -53,6 +60,27 @@ def simulated_ct() -> Example:
     ]
 
 
+def simulated_clinic() -> Example:
+    """150 patients with clinical variables and radiomics, which both tell the diagnosis, and a column that leaks it."""
+    random = np.random.default_rng(0)
+    malignant = random.permutation(150) < 60
+    columns = {
+        "patient": np.array([f"simulated{number:03}" for number in range(1, 151)]),
+        "diagnosis": np.where(malignant, "malignant", "benign"),
+        "age": random.normal(60 + 6 * malignant, 9).round().astype(int),
+        "sex": random.choice(["F", "M"], 150),
+        "smoker": np.where(random.random(150) < 0.3 + 0.25 * malignant, "yes", "no"),
+        "survival_months": random.gamma(4, 15 - 8 * malignant).round(1),
+    }
+    for family, names in RADIOMICS.items():
+        shared = random.normal(size=150) + {"shape": 0.8, "glcm": 1.3}.get(family, 0) * malignant
+        for name in names:
+            weight = random.uniform(0.5, 0.95)
+            values = weight * shared + np.sqrt(1 - weight**2) * random.normal(size=150)
+            columns[f"original_{family}_{name}"] = (10 ** random.uniform(0, 2) * np.exp(0.3 * values)).round(4)
+    return list(columns), [list(row) for row in zip(*(column.tolist() for column in columns.values()), strict=True)]
+
+
 def simulated_raman() -> Example:
     """223 spectra: Lorentzian bands whose heights vary by class and by sample, on a slope, with noise."""
     random = np.random.default_rng(0)
@@ -74,7 +102,7 @@ def simulated_images() -> Example:
     return ["nodule", "diagnosis", "ct", "mask"], simulated.write_example()
 
 
-EXAMPLES = {example.__name__: example for example in (wisconsin, simulated_ct, simulated_raman, simulated_images)}
+EXAMPLES = {example.__name__: example for example in (wisconsin, simulated_clinic, simulated_ct, simulated_raman, simulated_images)}
 
 
 def example_sheet(name: str, decimal: str) -> Sheet:
@@ -83,9 +111,5 @@ def example_sheet(name: str, decimal: str) -> Sheet:
     names, rows = EXAMPLES[name]()
     sheet = sheet_of_rows(named(f"example:{name}", names), rows, decimal)
     if name.startswith("simulated"):
-        sheet.notes.append(
-            "This cohort is simulated. Its scans are made up and say nothing of patients."
-            if name == simulated.EXAMPLE
-            else "This cohort is simulated. It has the shape of a published one and says nothing of patients."
-        )
+        sheet.notes.append("This cohort is simulated. It is made up and says nothing of patients.")
     return sheet
