@@ -8,11 +8,11 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.classifiers import calls_of, classifier_of
-from lesionflow.classifiers.base import GridScores, State
+from lesionflow.classifiers.base import State
 from lesionflow.features.folds import OUTER, Fold, Folds
 from lesionflow.recipe import NESTED, TUNED_ONCE, TUNING_METRICS, Method, Point, Search
 from lesionflow.search.blending import Blend, fit_blend
-from lesionflow.search.grid import FoldMap, score_points
+from lesionflow.search.grid import FoldMap, Scored, score_points
 from lesionflow.search.outcome import Outcome
 from lesionflow.search.selection import Pick
 from lesionflow.search.tally import Tally
@@ -34,8 +34,16 @@ class Member(NamedTuple):
 class Resampler:
     """Fits each of `picks` once, however many protocols chose it."""
 
-    def __init__(self, method: Method, picks: Sequence[Pick], folds: Folds, map_folds: FoldMap = map) -> None:
-        self.method, self.folds, self.map_folds = method, folds, map_folds
+    def __init__(
+        self,
+        method: Method,
+        picks: Sequence[Pick],
+        folds: Folds,
+        map_folds: FoldMap = map,
+        scored: dict[int, list[Scored]] | None = None,
+    ) -> None:
+        """`scored` has the inner scores of any searches that were just run. Those of the others are computed."""
+        self.method, self.folds, self.map_folds, self.scored = method, folds, map_folds, scored or {}
         self.members: dict[Pick, Member] = {}
         self.fits = self.capped = 0
         for index in sorted({pick.search for pick in picks}):
@@ -72,12 +80,18 @@ class Resampler:
         # The ladder is climbed from its foot, so these are the very scores that the search saw.
         cells = [search.locate(pick.cell) for pick in picks]
         points, rungs = sorted({point for point, _ in cells}), search.rungs[: max(rung for _, rung in cells) + 1]
-        places = [points.index(point) for point, _ in cells], [rung for _, rung in cells]
-        score_fold, deepest = partial(_score_fold, search, points, rungs), 0
-        for rows, found, used in self.map_folds(score_fold, self.folds.inner(search.view, depth)):
+        if known := self.scored.get(index):
+            points, scored = search.points, iter(known)
+        else:
+            scored = iter(
+                self.map_folds(partial(_score_fold, search, points, rungs), self.folds.inner(search.view, depth))
+            )
+        places, deepest = ([points.index(point) for point, _ in cells], [rung for _, rung in cells]), 0
+        for rows, found, used in scored:
             deepest = max(deepest, used)
             inner[:, rows] = found.scores[places]
-            self.fits, self.capped = self.fits + len(picks), self.capped + int(found.capped[places].sum())
+            if not known:
+                self.fits, self.capped = self.fits + len(picks), self.capped + int(found.capped[places].sum())
 
         fold = self.folds.get(search.view, OUTER, depth)
         for place, pick in enumerate(picks):
@@ -95,8 +109,7 @@ class Resampler:
             self.fits, self.capped = self.fits + 1, self.capped + fitted.capped
 
 
-def _score_fold(search: Search, points: list[Point], rungs: Sequence[Any], fold: Fold) -> tuple[Array, GridScores, int]:
-    """The rows that the fold holds out, their scores, and the largest k used."""
+def _score_fold(search: Search, points: list[Point], rungs: Sequence[Any], fold: Fold) -> Scored:
     return fold.test_rows, score_points(search, fold, points, rungs), fold.kept(points[-1][0])
 
 

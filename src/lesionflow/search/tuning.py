@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lesionflow.cohort import Cohort
 from lesionflow.features.folds import Folds, Projection, Projector, fresh_projector
 from lesionflow.recipe import Method, View
-from lesionflow.search.grid import FoldMap, search_grid
+from lesionflow.search.grid import FoldMap, Scored, search_grid
 from lesionflow.search.resample import Resampler
 from lesionflow.search.selection import Pick, Searched, select
 from lesionflow.splitting.design import Split
@@ -35,12 +35,15 @@ class Tuned(NamedTuple):
 
 def tune(method: Method, cohort: Cohort, split: Split, map_folds: FoldMap = map) -> Tuned:
     folds = remembering_folds(method, cohort, split)
-    searched = search_method(method, folds, map_folds)
+    scored: dict[int, list[Scored]] = {index: [] for index in method.tuned}
+    searched = {
+        i: search_grid(method.searches[i], method.searches[i].points, folds, map_folds, scored[i]) for i in scored
+    }
     picks = select(method, searched)
-    resampler = Resampler(method, picks, folds, map_folds)
+    resampler = Resampler(method, picks, folds, map_folds, scored)
     fits = resampler.fits + sum(found.capped.size for found in searched.values()) * len(split.inner)
     return Tuned(picks, resampler, fits, resampler.capped + sum(int(found.capped.sum()) for found in searched.values()))
 
 
-def search_method(method: Method, folds: Folds, map_folds: FoldMap = map) -> dict[int, Searched]:
-    return {i: search_grid(method.searches[i], method.searches[i].points, folds, map_folds) for i in method.tuned}
+def search_method(method: Method, folds: Folds) -> dict[int, Searched]:
+    return {i: search_grid(method.searches[i], method.searches[i].points, folds) for i in method.tuned}
