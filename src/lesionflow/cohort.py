@@ -12,6 +12,9 @@ from lesionflow.files import digest
 
 SPECTRUM_FAULT = "(quality control)"  # the annotation that says why a new case's spectrum gets no call
 
+MOST_SUBGROUPS = 50  # in one column
+TEST_SET = "(test set)"  # its name among the external cohorts, whose way through the stages it shares
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -73,6 +76,9 @@ class Cohort:
     def example_rows(self) -> Array:
         """The first of each class."""
         return np.unique(self.labels, return_index=True)[1]
+
+    def class_sizes(self) -> dict[str, int]:
+        return {name: int((self.labels == label).sum()) for label, name in enumerate(self.classes)}
 
     def schema(self) -> Schema:
         return Schema(self.feature_names, self.categories, self.wavenumbers, **self.for_new_cases)

@@ -11,6 +11,7 @@ Value = float | str  # on an axis. One axis has numbers or text, never both, so 
 Setting = dict[str, Any]  # a value for each axis, by its name
 Point = tuple[Any, ...]  # k and a value of each axis but the ladder: the cells that are searched and cached together
 NESTED, TUNED_ONCE = PROTOCOLS = ("nested", "tuned_once")
+WHICH_FEATURES = {"name", "features", "always", "without"}  # methods that differ in no other key are tuned alike
 TUNING_METRICS = ("accuracy", "balanced_accuracy", "auc")
 
 

@@ -13,6 +13,7 @@ WORKFLOW = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAG
 SNAKEFILE = str(WORKFLOW / "Snakefile")
 DISTRIBUTIONS = {  # those not named as their module is
     "arff": "liac-arff",
+    "docx": "python-docx",
     "PIL": "pillow",
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",

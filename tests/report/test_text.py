@@ -11,13 +11,16 @@ from lesionflow.config.presets import PRESETS
 from lesionflow.csv_writer import csv_bytes
 from lesionflow.report.formatting import MINUS, K, Numbers, axis_values, p_value
 from lesionflow.report.results import read_table
+from lesionflow.report.text.names import Predictors
 from lesionflow.report.text.recipes import describe_method
 
 AXES = {axis.name: axis for axis in (K, *Lasso.AXES, *Svm.AXES)}
+NAMES = ["age", "sex=F", "sex=M", *(f"{scan}-{number}" for scan in ("T1", "T2") for number in range(20))]
+PREDICTORS = Predictors(NAMES, [name.partition("=")[0] for name in NAMES], ["age", "sex"])
 
 
 def described(classes=2, **keys):
-    return describe_method("m", MethodConfig.model_validate(keys).resolve(), classes)
+    return describe_method("m", MethodConfig.model_validate(keys).resolve(), classes, PREDICTORS)
 
 
 def test_tables_are_read_back_as_they_were():
@@ -65,8 +68,11 @@ def test_every_preset_is_described_with_all_its_grids(preset):
         ({"harmonise_by": "scanner"}, "across scanner with ComBat"),
         ({"scaling": "robust"}, "interquartile range"),
         ({"max_correlation": 0.9}, "above 0.9"),
-        ({"always": ["age"]}, "matching age were always kept"),
-        ({"features": ["T2*"]}, "the features matching T2*"),
+        ({"always": ["age"]}, "the clinical variable age, always kept"),
+        ({"features": ["T2*"]}, "20 of the 40 imaging features (those whose names begin with T2)."),
+        ({"features": ["T[2]-*"]}, "20 of the 40 imaging features."),
+        ({"features": ["age", "sex"]}, "drew on the 2 clinical variables (age and sex)."),
+        ({"without": ["age", "sex"]}, "drew on the 40 imaging features."),
         ({"gamma_scale": "relative"}, "divided by the summed variance"),
         ({"class_weight": "balanced"}, "weighted inversely"),
         ({"kernel": "linear"}, "a linear kernel"),

@@ -11,11 +11,11 @@ from lesionflow.cache.cohorts import read_cohort
 from lesionflow.cache.layout import new_run
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Pacing
-from lesionflow.cohort import Cohort
+from lesionflow.cohort import TEST_SET, Cohort
 from lesionflow.commands.options import refuse_overwriting
 from lesionflow.config.loading import load_config
 from lesionflow.config.writing import as_yaml
-from lesionflow.errors import InputError, listing
+from lesionflow.errors import InputError, counted, listing
 from lesionflow.files import replacing
 from lesionflow.pipeline.capacity import needs
 from lesionflow.pipeline.messages import measuring_line, quick_hint, reuse_line
@@ -53,7 +53,9 @@ def run(arguments: argparse.Namespace) -> None:
         _export(cohort, arguments.export)
     plan = plan_study(config, Pacing(cores), new_run())
     print(f"Study {plan.config.study} can run.")
-    for title, text in (_cohort_facts(cohort) | _image_facts(plan) | _work_facts(plan, cores)).items():
+    for title, text in (
+        _cohort_facts(cohort) | _other_facts(plan) | _image_facts(plan) | _work_facts(plan, cores)
+    ).items():
         print(f"  {title + ':':<10}{text}")
     print("Strongest single predictors, by their own AUC. Make sure that each is known before the diagnosis:")
     bands = dict(zip(cohort.feature_names, band_names(cohort.wavenumbers or []), strict=False))
@@ -123,7 +125,7 @@ def _export(cohort: Cohort, path: Path) -> None:
 
 
 def _cohort_facts(cohort: Cohort) -> dict[str, str]:
-    classes = [f"{name!r} {count}" for name, count in zip(cohort.classes, np.bincount(cohort.labels), strict=True)]
+    classes = [f"{name!r} {count}" for name, count in cohort.class_sizes().items()]
     axis = cohort.wavenumbers
     kinds = f"wavenumbers from {axis[0]:g} to {axis[-1]:g}" if axis else listing(cohort.feature_names, 4)
     return {
@@ -132,6 +134,13 @@ def _cohort_facts(cohort: Cohort) -> dict[str, str]:
         "Classes": ", ".join(classes) + (" (positive)" if len(classes) == 2 else ""),
         "Features": f"{len(cohort.feature_names):,}: {kinds}",
     } | ({"Clinical": listing(cohort.clinical)} if cohort.clinical else {})
+
+
+def _other_facts(plan: Plan) -> dict[str, str]:
+    sizes = {name: counted(len(cohort.ids), "case") for name, cohort in plan.others.items()}
+    external = ", ".join(f"{name} ({size})" for name, size in sizes.items() if name != TEST_SET)
+    test_set = {"Test set": f"{sizes[TEST_SET]}, besides those above"} if TEST_SET in sizes else {}
+    return test_set | ({"External": external} if external else {})
 
 
 def _work_facts(plan: Plan, cores: int) -> dict[str, str]:

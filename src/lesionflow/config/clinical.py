@@ -3,9 +3,9 @@
 from lesionflow.cohort import Cohort
 from lesionflow.config.methods import MethodConfig
 from lesionflow.features.transform import named_columns
+from lesionflow.recipe import WHICH_FEATURES
 
 CLINICAL, IMAGING, COMBINED = "clinical", "imaging", "combined"
-_WHICH_FEATURES = {"name", "features", "always", "without"}
 
 
 def clinical_methods(cohort: Cohort) -> list[MethodConfig]:
@@ -31,5 +31,5 @@ def added_value_pairs(methods: list[MethodConfig], cohort: Cohort) -> list[tuple
         for both in methods
         if clinical
         and features[alone.name] == features[both.name] & clinical != features[both.name]
-        and both.model_dump(exclude=_WHICH_FEATURES) == alone.model_dump(exclude=_WHICH_FEATURES)
+        and both.model_dump(exclude=WHICH_FEATURES) == alone.model_dump(exclude=WHICH_FEATURES)
     ]

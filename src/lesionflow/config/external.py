@@ -1,9 +1,10 @@
-"""An entry of `external`: a cohort that the final models are scored on."""
+"""The cases that the final models are scored on: an entry of `external`, and a fixed test set."""
 
 from pathlib import PurePath
 from typing import Any
 
-from lesionflow.config.data import DataConfig, listed
+from lesionflow.config.data import DataConfig, OneOrMore, listed
+from lesionflow.config.section import Section
 
 INHERITED = ("layout", "id", "group", "group_pattern", "classes", "spectrum_columns", "block", "images")
 LABEL_KEYS = ("label", "label_from", "label_pattern", "blank_label")
@@ -16,6 +17,17 @@ class ExternalConfig(DataConfig):
     """What the cohort is called in the results. Defaults to its file's name."""
     separate_patient_ids: bool = False
     """The cohorts number their patients separately, so that a shared id is not a shared patient."""
+    allow_identical_rows: bool = False
+    """Rows with the features of a training row are other patients all the same."""
+
+
+class SetAsideConfig(Section):
+    """Rows of the data that are scored by the final models and used for nothing else."""
+
+    column: str
+    """The column that tells them from the training rows, or `file`, `sheet` or `folder`. It is no feature."""
+    value: OneOrMore
+    """What they have in that column, or a list of such values."""
     allow_identical_rows: bool = False
     """Rows with the features of a training row are other patients all the same."""
 

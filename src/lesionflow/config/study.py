@@ -4,8 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from lesionflow.cohort import TEST_SET
 from lesionflow.config.data import DataConfig
-from lesionflow.config.external import ExternalConfig, with_inherited
+from lesionflow.config.external import ExternalConfig, SetAsideConfig, with_inherited
 from lesionflow.config.methods import MethodConfig
 from lesionflow.config.presets import DEFAULT_METHODS
 from lesionflow.config.report import ReportChoice, ReportConfig
@@ -38,6 +39,10 @@ class EvaluationConfig(Section):
     """Leave out one value of this column at a time, such as a site, in place of the scheme. It is no feature."""
     subgroups: Names = Field(default=[])
     """Columns to break the results down by."""
+    test_set: SetAsideConfig | None = None
+    """Rows that are scored by the final models and used for nothing else, such as `{column: set, value: test}`."""
+    patient_score: Literal["mean", "worst"] = "mean"
+    """For the results by patient: the mean of their cases' scores, or the highest. `worst` needs two classes."""
     intervals: Literal["bootstrap", "quick"] = "bootstrap"
     """`bootstrap` redoes the whole procedure 1,000 times. `quick` costs nothing and is approximate, for exploring."""
     learning_curve: bool = False
@@ -106,6 +111,8 @@ class StudyConfig(Section):
             for entry in entries:
                 if names.count(entry.name.casefold()) > 1:
                     raise ValueError(f"two {kind} are called {entry.name!r}. Give each its own `name`.")
+        if any(entry.name == TEST_SET for entry in self.external):
+            raise ValueError(f"an external cohort cannot be called {TEST_SET!r}. Give it another `name`.")
         return self
 
     @model_validator(mode="after")

@@ -4,17 +4,19 @@ from collections import Counter
 
 import numpy as np
 
-from lesionflow.cohort import Cohort
+from lesionflow.cohort import MOST_SUBGROUPS, Cohort
 from lesionflow.config.study import SCHEME_KEYS, StudyConfig
 from lesionflow.errors import InputError, listing, suggestion
 from lesionflow.stages.read_retest import FEWEST_CASES
-
-MOST_SUBGROUPS = 50
 
 
 def check_study(config: StudyConfig, cohort: Cohort) -> None:
     if len(cohort.classes) > 2 and config.evaluation.operating_point != "classifier":
         raise InputError(f"evaluation.operating_point needs two classes, and there are {len(cohort.classes)}.")
+    if len(cohort.classes) > 2 and config.evaluation.patient_score == "worst":
+        raise InputError(f"evaluation.patient_score: `worst` needs two classes, and there are {len(cohort.classes)}.")
+    if config.evaluation.patient_score == "worst" and cohort.patients is None:
+        raise InputError("evaluation.patient_score: `worst` needs data.group, the column that names the patient.")
     if config.primary not in (None, *(names := [method.name for method in config.methods])):
         raise InputError(f"primary: no method is called {config.primary!r}. {suggestion(str(config.primary), names)}")
     for column in config.evaluation.subgroups:

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from lesionflow.cache.job import Job
 from lesionflow.cache.layout import STAGES
 from lesionflow.cache.publishing import KEPT, read_record
@@ -17,9 +15,11 @@ LONG_SECONDS = 120
 
 
 def cohort_line(cohort: Cohort) -> str:
-    counts = [f"{count} {name}" for name, count in zip(cohort.classes, np.bincount(cohort.labels), strict=True)]
+    counts = [f"{count} {name}" for name, count in cohort.class_sizes().items()]
     if len(counts) == 2:
         counts = [f"{counts[1]} (positive)", counts[0]]
+    if aside := int((cohort.labels < 0).sum()):  # listed with the others until their images are measured
+        counts.append(f"{aside} in the test set")
     patients = f" from {len(set(cohort.patients))} patients" if cohort.patients else ""
     features = f"{len(cohort.feature_names)} features" if cohort.feature_names else "with images to measure"
     return f"{len(cohort.ids)} cases{patients} ({', '.join(counts)}), {features}"

@@ -11,6 +11,7 @@ from lesionflow.cache.job import Job
 from lesionflow.cache.layout import RESULTS
 from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Pacing, Planner
+from lesionflow.cohort import Cohort
 from lesionflow.config.clinical import clinical_methods
 from lesionflow.config.methods import MethodConfig, size_baseline
 from lesionflow.config.preparing import method_for
@@ -35,7 +36,7 @@ from lesionflow.stages import (
     select_top_k,
 )
 from lesionflow.stages.read_data import DataRead, read_data
-from lesionflow.stages.read_external import read_external
+from lesionflow.stages.read_external import read_others, title_of
 from lesionflow.stages.study import PlannedStudy
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class Plan:
     splits: int
     search_fits: int  # of the whole study, cached or not
     images: "dict[str, ImagesRead]" = field(default_factory=dict)  # by external cohort, and the study's under ""
+    others: dict[str, Cohort] = field(default_factory=dict)  # the test set and the external cohorts
 
     @property
     def folder(self) -> Path:
@@ -139,16 +141,14 @@ def _shown(images: "dict[str, ImagesRead]") -> list[str]:
 
 def _plan(study: PlannedStudy, images: "dict[str, ImagesRead]") -> Plan:
     config, planner = study.config, study.planner
-    external = {
-        entry.name: read_external(config, entry, study.data, images.get(entry.name)) for entry in config.external
-    }
+    external = read_others(config, study.data, images)
     fitted = {name: _plan_method(study, method) for name, method in study.methods.items()}
     tables_key, tables = aggregate.plan(study, fitted, external)
     if any(job.stage == "run_resamples" for job in planner.jobs.values()):
         for name, method in study.methods.items():
             try_method(name, method, study.cohort)
     notes = study.cohort.notes + study_notes(config, [size.inner_folds for size in study.sizes.values()])
-    notes += [f"External cohort {name}: {note}" for name, other in external.items() for note in other.cohort.notes]
+    notes += [f"{title_of(name)}: {note}" for name, other in external.items() for note in other.cohort.notes]
     cohorts, shown = [study.data, *external.values()], _shown(images)
     libraries = RECORDED + RECORDED_WITH_IMAGES * bool(images)
     record = {
@@ -172,6 +172,7 @@ def _plan(study: PlannedStudy, images: "dict[str, ImagesRead]") -> Plan:
         len(study.split_names) - 1,
         sum(study.search_fits(search, study.split_names, len(search.points)) for search in searches),
         images,
+        {name: read.cohort for name, read in external.items()},
     )
 
 

@@ -161,7 +161,10 @@ class Study:
         """Whether a study's folder can have a file of ours by this name. The host may put its own there too."""
         from lesionflow.tables.catalogue import TABLES
 
-        ours = name.startswith(("report.", "models/", "figures/", "external_")) or name in (RECORD, "summary.txt")
+        ours = name.startswith(("report.", "models/", "figures/", "external_", "test_")) or name in (
+            RECORD,
+            "summary.txt",
+        )
         ours |= name in ("features.csv", "masks.html")
         return ours or name.removesuffix(".csv") in TABLES
 

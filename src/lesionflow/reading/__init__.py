@@ -5,7 +5,7 @@ sheets          formats, heading, sheet, turning
 a table         table, numbers
 a row a case    layouts, axis_row, spectrum_files, records, stacking
 joined tables   gathering, keys, joining
-who, and what   identity, classes, groupings
+who, and what   identity, setting_aside, classes, groupings
 images          images
 predictors      roles, extractors, contents, encoding, grid; for a trained model, new_cases
 the cohort      gaps, leaks; for spectra, screening, averaging

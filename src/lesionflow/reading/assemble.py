@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.cohort import SPECTRUM_FAULT, Cohort, Schema, number_by_first_appearance
 from lesionflow.config.data import DataConfig, PredictorConfig
+from lesionflow.config.external import SetAsideConfig
 from lesionflow.config.spectra import ScreeningConfig
 from lesionflow.errors import InputError, counted, listing
 from lesionflow.reading import gaps, groupings, leaks, limits, screening
@@ -18,12 +20,13 @@ from lesionflow.reading.classes import assign_classes, model_classes, ordered_cl
 from lesionflow.reading.encoding import Feature, encode, ticked_columns
 from lesionflow.reading.extractors import FEATURE
 from lesionflow.reading.gathering import gather, patients_of, role_columns
-from lesionflow.reading.grid import common_grid, count_axes, cropped, noise_kept, on_grid, refuse_axes_by_class
+from lesionflow.reading.grid import Spectra, common_grid, count_axes, cropped, noise_kept, on_grid, refuse_axes_by_class
 from lesionflow.reading.identity import case_ids, distinct_ids, labels_of, patient_codes
 from lesionflow.reading.images import Measure, add_features, image_columns
 from lesionflow.reading.new_cases import measured_gaps, needed_columns, schema_features, with_studys_names
 from lesionflow.reading.records import Records, Source
 from lesionflow.reading.roles import NOT_CHOSEN, Roles, check_patterns, is_chosen
+from lesionflow.reading.setting_aside import column_of, set_aside, training_spectra
 from lesionflow.reading.spelling import is_blank, unify
 from lesionflow.recipe import matches
 from lesionflow.spectra.axis import find_gaps, wavenumber_names
@@ -37,19 +40,20 @@ def read_cohort(
     sites: Sequence[str] = (),
     spectra: ScreeningConfig | None = None,
     measure: Measure | None = None,
+    test_set: SetAsideConfig | None = None,
 ) -> Cohort:
     """A cohort to train on. The columns `subgroups` and `sites` are kept as text, and a site is no feature.
 
-    `measure` gives the features of `data.images`.
+    `measure` gives the features of `data.images`. The rows of `test_set` have no say in anything.
     """
     account, spectra = Account(), spectra or ScreeningConfig()
-    records, written, patients, ids, assigned, rows = _labelled(data, subgroups, sites, account)
+    records, written, patients, ids, assigned, rows = _labelled(data, subgroups, sites, test_set, account)
     in_tables = len(records.kinds)
     if measure:
         rows = rows[add_features(records, data, measure, rows, ids, assigned, account)]
 
-    used = [*role_columns(data), *sites]
-    grid, rules = _training_grid(records, data, used, spectra, account)
+    used = [*role_columns(data), *sites, *column_of(test_set)]
+    grid, rules = _training_grid(records, training_spectra(records, test_set), data, used, spectra, account)
     roles = Roles(records, rows, [patients[row] for row in rows] if patients else rows.tolist(), data, used, subgroups)
     features = roles.features(ids, account)
     if not features and not len(grid):
@@ -108,19 +112,23 @@ def read_cohort(
     )
 
 
-def list_cohort(data: DataConfig, subgroups: Sequence[str] = (), sites: Sequence[str] = ()) -> Cohort:
+def list_cohort(
+    data: DataConfig, subgroups: Sequence[str] = (), sites: Sequence[str] = (), test_set: SetAsideConfig | None = None
+) -> Cohort:
     """A cohort to train on, before its images are measured: with no features, and their paths as annotations.
 
     It asks all that can be asked by then, so that nobody waits for the features to hear of a mistake in the config.
+    The rows of `test_set` follow the others, with the label -1, since their images have to be measured too.
     """
     account = Account()
-    records, _, patients, ids, assigned, rows = _labelled(data, subgroups, sites, account)
-    paths, used = image_columns(records, data, rows), [*role_columns(data), *sites]
+    records, _, patients, ids, assigned, rows = _labelled(data, subgroups, sites, test_set, account)
+    every = np.append(rows, np.flatnonzero(set_aside(records, test_set)))
+    paths, used = image_columns(records, data, every), [*role_columns(data), *sites, *column_of(test_set)]
     check_patterns(records.table.header.names, PredictorConfig(clinical=data.clinical), used, account)
-    cases = _cases(records, ids, patients, rows, [*subgroups, *sites], account)
-    Roles(records, rows, cases.units.tolist(), data, used, subgroups).features(ids, account)
+    cases = _cases(records, ids, patients, every, [*subgroups, *sites], account)
+    Roles(records, rows, cases.units[: len(rows)].tolist(), data, used, subgroups).features(ids, account)
     classes = ordered_classes({str(assigned[row]) for row in rows}, data, account)
-    labels = np.array([classes.index(str(assigned[row])) for row in rows])
+    labels = np.array([-1 if assigned[row] is None else classes.index(str(assigned[row])) for row in every])
     return replace(cases, labels=labels, classes=classes, annotations=cases.annotations | paths)
 
 
@@ -139,22 +147,26 @@ def read_cases(
     annotations: Sequence[str] = (),
     classes: list[str] | None = None,
     measure: Measure | None = None,
+    subgroups: Sequence[str] = (),
+    test_set: SetAsideConfig | None = None,
 ) -> Cohort:
     """New cases in a model's columns, in the file's order.
 
     With `classes` they are an external cohort, which leaves out those that were not measured. Without, no label is
     read and each is -1, and a case that was not measured stays, with nothing but gaps.
+    Any of the `subgroups` that they have join their annotations. With `test_set`, only its rows are cases.
     """
     account, grid = Account(), np.array(schema.wavenumbers or [])
     data = with_studys_names(data.model_copy(update={"spectra": bool(len(grid))}), schema)
-    records = gather(data, annotations, account, schema)
+    records = gather(data, [*annotations, *subgroups, *column_of(test_set)], account, schema)
     ids, patients = case_ids(records), None
     rows, labels, assigned = np.arange(len(records)), np.full(len(records), -1), None
     if classes is not None:
         written = labels_of(records, data)
         patients, ids = patients_of(records, data, written, annotations, account), distinct_ids(records, data)
         patients = patients or (records.names if records.in_file and not data.independent_rows else None)
-        assigned = assign_classes(written, ids, data, account, classes)
+        part = set_aside(records, test_set) if test_set else np.ones(len(records), bool)
+        assigned = _assign(part, written, ids, data, account, classes)
         places = model_classes({name for name in assigned if name is not None}, classes, data.positive, account)
         rows = np.flatnonzero([name is not None for name in assigned])
         labels = np.array([places[name] for name in assigned if name is not None])
@@ -184,7 +196,7 @@ def read_cases(
             raise InputError(f"{data.where} has no case with imaging values.")
     screening.remove_spikes(values[:, : len(grid)], grid, schema.screening, [ids[row] for row in rows], account)
     cases = replace(
-        _cases(records, ids, patients, rows, annotations, account),
+        _cases(records, ids, patients, rows, [*annotations, *filter(records.__contains__, subgroups)], account),
         features=values,
         feature_names=schema.feature_names,
         labels=labels,
@@ -203,17 +215,26 @@ def read_cases(
 
 
 def _labelled(
-    data: DataConfig, subgroups: Sequence[str], sites: Sequence[str], account: Account
+    data: DataConfig, subgroups: Sequence[str], sites: Sequence[str], test_set: SetAsideConfig | None, account: Account
 ) -> tuple[Records, list[str], list[str] | None, list[str], list[str | None], Array]:
-    """The records; each one's label as written, patient, id and class; and the rows that have a class."""
-    records = gather(data, [*subgroups, *sites], account)
+    """The records; each one's label as written, patient, id and class; and the training rows that have a class."""
+    described = [*subgroups, *sites, *column_of(test_set)]
+    records = gather(data, described, account)
     written = labels_of(records, data)
     patients = patients_of(records, data, written, sites, account)
     ids = distinct_ids(records, data)
-    assigned = assign_classes(written, ids, data, account)
+    assigned = _assign(~set_aside(records, test_set), written, ids, data, account)
     rows = np.flatnonzero([name is not None for name in assigned])
-    patients = _declared_patients(records, data, rows, assigned, patients, [*subgroups, *sites], account)
+    patients = _declared_patients(records, data, rows, assigned, patients, described, account)
     return records, written, patients, ids, assigned, rows
+
+
+def _assign(
+    part: Array, labels: list[str], ids: list[str], data: DataConfig, account: Account, known: Sequence[str] = ()
+) -> list[str | None]:
+    """The class of each record in the `part`. The others have none, and are not said to be left out."""
+    found = iter(assign_classes([*compress(labels, part)], [*compress(ids, part)], data, account, known))
+    return [next(found) if inside else None for inside in part]
 
 
 def _declared_patients(
@@ -247,11 +268,16 @@ def _declared_patients(
 
 
 def _training_grid(
-    records: Records, data: DataConfig, used: Sequence[str], spectra: ScreeningConfig, account: Account
+    records: Records,
+    parts: list[Spectra],
+    data: DataConfig,
+    used: Sequence[str],
+    spectra: ScreeningConfig,
+    account: Account,
 ) -> tuple[Array, dict[str, Any]]:
     """The chosen wavenumbers, with their gaps and the number of axes if several; nothing for a plain table."""
-    measured = common_grid(records.spectra, account) if records.spectra else np.empty(0)
-    grid = cropped(measured, spectra.crop) if records.spectra else measured
+    measured = common_grid(parts, account) if parts else np.empty(0)
+    grid = cropped(measured, spectra.crop) if parts else measured
     names = wavenumber_names(grid)
     check_patterns([*names, *records.table.header.names], data, used, account)
     if not names:
@@ -260,7 +286,7 @@ def _training_grid(
     if not chosen.any():
         raise InputError("data.features and data.exclude leave no wavenumber.")
     account.leave_out("column", np.array(names)[~chosen].tolist(), NOT_CHOSEN)
-    axes = len(count_axes(records.spectra))
+    axes = len(count_axes(parts))
     return grid[chosen], {"gaps": find_gaps(grid[chosen], measured)} | ({"axes": axes} if axes > 1 else {})
 
 

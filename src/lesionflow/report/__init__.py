@@ -1,1 +1,1 @@
-"""report.html and its figures, made from the published tables. No statistic is computed here."""
+"""report.html, report.docx and their figures, made from the published tables. No statistic is computed here."""

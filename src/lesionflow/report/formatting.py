@@ -1,6 +1,7 @@
 """Numbers and names, as a journal prints them."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -36,6 +37,7 @@ RANKING_TITLES = {
     "mrmr": "mRMR",
     "none": "unranked",
 }
+_NOT_IN_XML = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -78,6 +80,11 @@ def p_value(p: float, named: bool = False) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def printable(text: str) -> str:
+    """For the SVG and Word files, which cannot hold control characters."""
+    return _NOT_IN_XML.sub(" ", text)
 
 
 def spoken(name: str) -> str:

@@ -1,22 +1,29 @@
 """The report's sections in their order, and its files."""
 
+import re
 from base64 import b64encode
+from functools import partial
 
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lesionflow.report import signatures, tables
 from lesionflow.report.blocks import Section
+from lesionflow.report.characteristics import characteristics
 from lesionflow.report.figures import curves, explanations, intervals, reproducibility, spectra, tuning
 from lesionflow.report.figures import signatures as drawn
 from lesionflow.report.figures.canvas import pictures
+from lesionflow.report.figures.flow import flow_chart
 from lesionflow.report.figures.learning_curve import learning_curve
 from lesionflow.report.results import Results
 from lesionflow.report.text import answer
 from lesionflow.report.text.checklists import checklists
 from lesionflow.report.text.explanations import describe_screening
-from lesionflow.report.text.methods import describe_cohort, describe_external, describe_splits, methods_text
+from lesionflow.report.text.methods import describe_cohort, describe_other, describe_splits, methods_text
+from lesionflow.report.word import word_bytes
 
+SIMULATED = "Simulated data. Nothing here describes real patients."
+LEFT_OUT = re.compile("((Test set|External cohort .*): )?Left out ")
 OPTIMISM = (
     "Only the nested figures are fit to report. A method that is tuned once on all cases has had help from its test "
     "cases in choosing its setting, and one scored on its own training rows has seen the answers."
@@ -29,7 +36,7 @@ CHECKLISTS = (
 
 def report_files(results: Results) -> dict[str, bytes]:
     shown = [section for section in sections(results) if section.tables or section.pictures or section.paragraphs]
-    files = {"report.html": _render(results, shown).encode()}
+    files = {"report.html": _render(results, shown).encode(), "report.docx": _word(results, shown)}
     for picture in (picture for section in shown for picture in section.pictures):
         files |= {f"figures/{picture.name}.svg": picture.svg, f"figures/{picture.name}.png": picture.png}
     return files
@@ -40,9 +47,14 @@ def sections(results: Results) -> list[Section]:
         Section(
             "Cohort",
             [describe_cohort(results)],
-            [*tables.cohort(results), *tables.left_out(results), *tables.single_predictors(results)],
-            pictures(results, spectra.preparation, explanations.class_means, spectra.class_differences),
-            [note for note in results.notes if not note.startswith("Left out ")],  # those have a table
+            [
+                *characteristics(results),
+                *tables.cohort(results),
+                *tables.left_out(results),
+                *tables.single_predictors(results),
+            ],
+            pictures(results, flow_chart, spectra.preparation, explanations.class_means, spectra.class_differences),
+            [note for note in results.notes if not LEFT_OUT.match(note)],  # those have a table
         ),
         Section("Reproducibility", describe_screening(results), [], pictures(results, reproducibility.icc)),
         Section(
@@ -57,12 +69,8 @@ def sections(results: Results) -> list[Section]:
             ],
             pictures(results, intervals.methods, curves.roc, curves.precision_recall, curves.confusion),
         ),
-        Section(
-            "External validation",
-            describe_external(results),
-            [*tables.external(results)],
-            pictures(results, curves.external_roc),
-        ),
+        _frozen_models(results, "Test set", "test"),
+        _frozen_models(results, "External validation", "external"),
         Section(
             "Probabilities",
             [],
@@ -107,6 +115,27 @@ def sections(results: Results) -> list[Section]:
     ]
 
 
+def _frozen_models(results: Results, title: str, role: str) -> Section:
+    others = [other for other in results.others if other.role == role]
+    return Section(
+        title,
+        [" ".join(describe_other(results, other)) for other in others],
+        [table for other in others for table in tables.frozen_models(results, other)],
+        pictures(results, *(partial(curves.frozen_models, other=other) for other in others)),
+    )
+
+
+def _title(results: Results) -> str:
+    return str(results.options["title"] or results.config["study"])
+
+
+def _word(results: Results, shown: list[Section]) -> bytes:
+    *found, methods, last = shown
+    opening = [text for text in (results.options["description"], SIMULATED * results.simulated) if text]
+    summary = Section("Summary", answer.answer(results), remarks=answer.cautions(results))
+    return word_bytes(_title(results), opening, methods, [summary, *found], last)
+
+
 def _render(results: Results, shown: list[Section]) -> str:
     environment = Environment(
         loader=PackageLoader("lesionflow.report"),
@@ -117,9 +146,9 @@ def _render(results: Results, shown: list[Section]) -> str:
     )
     environment.filters["base64"] = lambda content: b64encode(content).decode()
     return environment.get_template("report.html.jinja").render(
-        title=results.options["title"] or results.config["study"],
+        title=_title(results),
         description=results.options["description"],
-        simulated=results.simulated,
+        simulated=SIMULATED * results.simulated,
         headline=results.headline,
         key_figures=answer.key_figures(results),
         answer=answer.answer(results),

@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from lesionflow.statistics.intervals import QUICK
 TEXT_COLUMNS = (
     *("method", "versus", "protocol", "metric", "cohort", "class", "label", "predicted", "id", "group", "kind"),
     *("name", "reason", "column", "value", "level", "setting", "edge", "feature", "ranking", "classifier"),
-    *("file", "direction", "interval", "stage", "spectra"),
+    *("file", "direction", "role", "variable", "test", "interval", "stage", "spectra"),
 )
 CELL_TABLES = ("choices", "grid", "unsaved_models")  # these have a column for each axis
 FEW_SITES = 6
@@ -61,6 +61,25 @@ def _without_paths(value: Any) -> Any:
             key: "(see run.json)" if key in ("path", "sheet") else _without_paths(item) for key, item in value.items()
         }
     return list(map(_without_paths, value)) if isinstance(value, list) else value
+
+
+class Other(NamedTuple):
+    """Cases that only the final models scored: the test set, or an external cohort."""
+
+    role: str  # test or external, as its tables' names start
+    name: str
+    number: int  # among those of its role
+
+    @property
+    def title(self) -> str:
+        return "the test set" if self.role == "test" else f"the external cohort {self.name}"
+
+    @property
+    def heading(self) -> str:
+        return "Test set" if self.role == "test" else self.name
+
+    def figure(self, kind: str) -> str:
+        return f"test_{kind}" if self.role == "test" else f"external_{kind}_{self.number}"
 
 
 class Results:
@@ -176,6 +195,30 @@ class Results:
         first = next((entry for entry in listed if entry.get("preset") == "auto"), listed[0])
         names = dict.fromkeys([self.config.get("primary") or first["name"], *(entry["name"] for entry in listed)])
         return {name: Method.from_json(self.record["methods"][name]) for name in names}
+
+    @cached_property
+    def others(self) -> list[Other]:
+        return [
+            Other(role, name, number)
+            for role in ("test", "external")
+            for number, name in enumerate(self.distinct(f"{role}_metrics", "cohort"), 1)
+        ]
+
+    def source(self, kind: str, other: Other | None) -> tuple[str, dict[str, str]]:
+        """The table of this kind for a test set or external cohort, or else the nested one, and which lines to take."""
+        return (f"{other.role}_{kind}", {"cohort": other.name}) if other else (kind, {"protocol": NESTED})
+
+    def cases_of(self, other: Other) -> pd.DataFrame:
+        return self.table(f"{other.role}_predictions", cohort=other.name, method=self.headline)
+
+    @property
+    def training_title(self) -> str:
+        return "the training set" if self.others else "the cohort"
+
+    @property
+    def whole(self) -> str:
+        """What the final models learn from."""
+        return self.training_title.replace("the ", "the whole ")
 
     @property
     def notes(self) -> list[str]:

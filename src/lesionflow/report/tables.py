@@ -1,5 +1,6 @@
 """The tables of the page. Each function yields none if the study has nothing to put in it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -23,10 +24,13 @@ from lesionflow.report.formatting import (
     spoken,
     value_texts,
 )
-from lesionflow.report.results import Results
+from lesionflow.report.results import Other, Results
+from lesionflow.report.text.methods import describe_patient_scores
+from lesionflow.report.text.names import method_key
 from lesionflow.statistics.intervals import QUICK
 
-COLUMNS_A_TABLE = 3  # of estimates with their intervals: more would not fit a printed page
+COLUMNS_A_TABLE = 3  # of estimates beside their intervals: more would not fit a printed page
+STACKED_COLUMNS = 6  # of estimates above their intervals
 NAMES_SHOWN = 8
 INTERVALS = "Brackets hold 95% confidence intervals."
 APPROXIMATE = "Brackets hold approximate 95% confidence intervals."
@@ -50,7 +54,8 @@ def cohort(results: Results) -> Iterator[Table]:
     mixed = sum(results.patients(label=name) or 0 for name in results.classes) > (results.patients() or 0)
     note = "A patient with cases of several classes is counted in each." if mixed else ""
     header = ["Class", "Cases", "Share", "Patients"][: len(lines[0])]
-    yield Table("The cases analysed.", header, [*lines, line("All")], note=note)
+    caption = f"The cases analysed{' in the training set' * bool(results.others)}."
+    yield Table(caption, header, [*lines, line("All")], note=note)
 
 
 def left_out(results: Results) -> Iterator[Table]:
@@ -82,7 +87,7 @@ def single_predictors(results: Results) -> Iterator[Table]:
 
 def performance(results: Results) -> Iterator[Table]:
     columns = {method: results.estimates(method) for method in results.methods}
-    notes = [POOLED] * results.pooled + [OWN_CUT_OFFS] * (len(columns) > 1)
+    notes = [POOLED] * results.pooled + [OWN_CUT_OFFS] * (len(columns) > 1) + method_key(results.methods)
     yield from _by_metric(results, "Nested performance on held-out cases.", columns, " ".join(notes))
 
 
@@ -110,38 +115,49 @@ def learning_curve(results: Results) -> Iterator[Table]:
         yield Table(f"The learning curve of {results.headline}.", header, lines, 1, _note(rows, lines, ""))
 
 
-def classes(results: Results) -> Iterator[Table]:
-    groups = results.grouped("classes", "class", method=results.headline, protocol=NESTED)
-    caption = f"Each class against the rest: {results.headline}, nested."
-    yield from _by_group(results, caption, ["Class"], groups, "classes.csv has predictive values and every method.")
+def classes(results: Results, other: Other | None = None) -> Iterator[Table]:
+    table, where, what = _source(results, "classes", other)
+    groups = results.grouped(table, "class", **where)
+    note = f"{table}.csv has predictive values and every method."
+    yield from _by_group(results, f"Each class against the rest: {what}.", ["Class"], groups, note)
 
 
-def patients(results: Results) -> Iterator[Table]:
-    levels = results.grouped("patients", "level", method=results.headline, protocol=NESTED)
+def patients(results: Results, other: Other | None = None) -> Iterator[Table]:
+    table, where, what = _source(results, "patients", other)
+    levels = results.grouped(table, "level", **where)
     columns = {"By case" if level == "row" else "By patient": rows for (level,), rows in levels.items()}
-    mixed = "is positive if any of their cases is" if results.two_classes else "with several diagnoses is left out"
-    note = f"A patient's score is the mean over their cases, and a patient {mixed}."
-    yield from _by_metric(results, f"Cases and patients: {results.headline}, nested.", columns, note)
+    yield from _by_metric(results, f"Cases and patients: {what}.", columns, describe_patient_scores(results))
 
 
-def subgroups(results: Results, leading: bool = False) -> Iterator[Table]:
+def subgroups(results: Results, leading: bool = False, other: Other | None = None) -> Iterator[Table]:
     """A few held-out sites lead the results, and other subgroups follow them."""
-    for column in results.distinct("subgroups", "column"):
-        if leading != (results.few_sites and column == results.design.hold_out_by):
+    table, where, what = _source(results, "subgroups", other)
+    for column in results.distinct(table, "column"):
+        if not other and leading != (results.few_sites and column == results.design.hold_out_by):
             continue
-        found = results.grouped("subgroups", "value", "cases", method=results.headline, column=column)
+        found = results.grouped(table, "value", "cases", column=column, **where)
         groups = {(value or "(blank)", f"{cases:,}"): rows for (value, cases), rows in found.items()}
-        note = "A figure is undefined where no test set has the classes that it needs."
-        yield from _by_group(results, f"By {column}: {results.headline}, nested.", [column, "Cases"], groups, note)
+        lacking = "the subgroup lacks a class" if other else "no test set has the classes"
+        note = f"A figure is undefined where {lacking} that it needs."
+        yield from _by_group(results, f"By {column}: {what}.", [column, "Cases"], groups, note)
 
 
-def external(results: Results) -> Iterator[Table]:
-    for name in results.distinct("external_metrics", "cohort"):
-        found = results.grouped("external_metrics", "method", cohort=name)
-        caption = f"The frozen final models on the external cohort {name}."
-        yield from _by_metric(results, caption, {method: found[method,] for method in results.methods})
-        rows = results.rows("external_comparisons", cohort=name)
-        yield from _differences(results, f"Paired differences between the final models on {name}.", rows)
+def frozen_models(results: Results, other: Other) -> Iterator[Table]:
+    found = results.grouped(f"{other.role}_metrics", "method", cohort=other.name)
+    caption = f"The frozen final models on {other.title}."
+    yield from _by_metric(results, caption, {method: found[method,] for method in results.methods})
+    rows = results.rows(f"{other.role}_comparisons", cohort=other.name)
+    yield from _differences(results, f"Paired differences between the final models on {other.title}.", rows)
+    yield from classes(results, other)
+    yield from patients(results, other)
+    yield from subgroups(results, other=other)
+
+
+def _source(results: Results, kind: str, other: Other | None) -> tuple[str, dict[str, str], str]:
+    """The table with the headline method's lines, which lines those are, and their name in a caption."""
+    table, where = results.source(kind, other)
+    what = f"{results.headline} on {other.title}" if other else f"{results.headline}, nested"
+    return table, where | {"method": results.headline}, what
 
 
 def comparisons(results: Results) -> Iterator[Table]:
@@ -195,7 +211,7 @@ def final_models(results: Results) -> Iterator[Table]:
         others = " The others are saved in models/." * (len(unsaved) < len(results.methods))
         note = f"The final model was not saved for {joined(unsaved)}, because {reasons}.{others}"
     yield Table(
-        "The final models, tuned and fitted on the whole cohort.", ["Method", "Classifier", "Setting"], lines, 3, note
+        f"The final models, tuned and fitted on {results.whole}.", ["Method", "Classifier", "Setting"], lines, 3, note
     )
 
 
@@ -237,11 +253,16 @@ def _chosen(rows: list[Row], axis: Axis) -> str:
 def _by_metric(results: Results, caption: str, columns: dict[str, dict[str, Row]], note: str = "") -> Iterator[Table]:
     """A line for each metric."""
     names = [name for name, rows in columns.items() if rows]
-    for start in range(0, len(names), COLUMNS_A_TABLE):
-        some = [columns[name] for name in names[start : start + COLUMNS_A_TABLE]]
+    size = math.ceil(len(names) / math.ceil(len(names) / STACKED_COLUMNS)) if names else 1
+    between = "\n" if size > COLUMNS_A_TABLE else " "
+    for start in range(0, len(names), size):
+        some = [columns[name] for name in names[start : start + size]]
         shown = [metric for metric in METRICS if metric in some[0]]
-        lines = [[metric_title(metric), *(_cell(results, rows.get(metric)) for rows in some)] for metric in shown]
-        header = ["Metric", *names[start : start + COLUMNS_A_TABLE]]
+        lines = [
+            [metric_title(metric), *(_cell(results, rows.get(metric)).replace(" ", between, 1) for rows in some)]
+            for metric in shown
+        ]
+        header = ["Metric", *names[start : start + size]]
         yield Table(caption + " Continued." * (start > 0), header, lines, 1, _note(some[0].values(), lines, note))
 
 
@@ -287,7 +308,7 @@ def _cell(results: Results, row: Row | None) -> str:
 
 
 def _note(rows: Iterable[Row], lines: Sequence[Sequence[str]], note: str) -> str:
-    marked = any(" †" in cell for line in lines for cell in line[1:])
+    marked = any("†" in cell for line in lines for cell in line[1:])
     dagger = "† The number of test sets left out because the metric has no value there." * marked
     return " ".join(
         filter(None, [APPROXIMATE if any(row.get("interval") == QUICK for row in rows) else INTERVALS, note, dagger])

@@ -1,11 +1,14 @@
 """Choosing the best cells of a searched grid."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.recipe import TUNING_METRICS, Cell, Method, Search
+
+ROUNDING = 1e-9  # two means of the same fold scores in another order differ by less
 
 
 class Searched(NamedTuple):
@@ -37,6 +40,23 @@ def select(method: Method, searched: dict[int, Searched]) -> list[Pick]:
         best = sorted(candidates)[: method.best]
         picks += [Pick(index, cell_at(method.searches[index], place)) for _, index, place in best]
     return picks
+
+
+def rising_axes(method: Method, searched: dict[int, Searched], picks: list[Pick]) -> list[list[str]]:
+    """For each pick, the axes at whose end it lies and beats the next cell. A tie is no reason to widen a grid."""
+    scores = {index: cell_scores(method.searches[index], method.metric, found) for index, found in searched.items()}
+
+    def rising(index: int, cell: Cell) -> Iterator[str]:
+        grid = method.searches[index].grid
+        at = [values.index(value) for values, value in zip(grid.values(), (cell.k, *cell.values), strict=True)]
+        cube = scores[index].reshape([len(values) for values in grid.values()])
+        for axis, (name, values) in enumerate(grid.items()):
+            if len(values) > 1 and at[axis] in (0, len(values) - 1):
+                inward = (*at[:axis], at[axis] - 1 if at[axis] else 1, *at[axis + 1 :])
+                if cube[tuple(at)] > cube[inward] + ROUNDING:
+                    yield name
+
+    return [[*rising(*pick)] if pick.search in searched else [] for pick in picks]
 
 
 def deepest_of(searched: dict[int, Searched]) -> dict[int, int]:

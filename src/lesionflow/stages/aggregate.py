@@ -34,6 +34,7 @@ class Settings:
 
     operating_point: Any
     subgroups: list[str]
+    patient_score: str
     reading: dict[str, Any]
     spectra: dict[str, Any]
 
@@ -65,6 +66,7 @@ def plan(
     settings = Settings(
         config.evaluation.model_dump()["operating_point"],
         config.subgroups(),
+        config.evaluation.patient_score,
         config.data.model_dump(
             include={"id", "group", "group_pattern", "layout", "spectrum_columns", "block"}, exclude_none=True
         ),
@@ -126,6 +128,7 @@ def run(spec: Spec, output: Output) -> None:
                 method=packs.method,
                 picks=select_top_k.read_picks(selections),
                 deepest=select_top_k.read_deepest(selections),
+                rising=select_top_k.read_rising(selections),
                 outcomes=run_resamples.read_outcomes(resamples),
                 grid=select_top_k.read_grid(packs.method, selections),
                 predictor=run_resamples.read_predictor(resamples),

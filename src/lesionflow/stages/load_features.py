@@ -28,7 +28,11 @@ def plan(study: "PlannedStudy") -> tuple[str, list[str]]:
     """A key for the values that fits see, without ids. The cohort's pack, then one for each view's own steps."""
     steps = study.config.spectra.steps_for(study.cohort)
     code = code_digest("scripts/load_features.py")
-    cost = {"memory_mb": study.memory_mb(0), "seconds": 0.2 + study.data_bytes / 3e8, "cache_mb": study.data_bytes / 2**20}
+    cost = {
+        "memory_mb": study.memory_mb(0),
+        "seconds": 0.2 + study.data_bytes / 3e8,
+        "cache_mb": study.data_bytes / 2**20,
+    }
     extracted = [path for path in study.planner.reused if stage_of(path) == "extract_features"]
     own = {search.view.steps for method in study.methods.values() for search in method.searches}
     packs = [

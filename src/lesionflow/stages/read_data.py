@@ -36,18 +36,20 @@ class DataRead:
 
 
 def read_data(config: "StudyConfig", images: "ImagesRead | None" = None) -> DataRead:
-    settings = config.subgroups(), config.not_features()
+    settings, test_set = (config.subgroups(), config.not_features()), config.evaluation.test_set
 
     def read() -> Cohort:
         from lesionflow.reading import assemble  # its libraries are slow to import, and most runs do without
 
         cohort = assemble.read_cohort(
-            config.data, *settings, config.spectra.screening, images.measure if images else None
+            config.data, *settings, config.spectra.screening, images.measure if images else None, test_set
         )
         return with_second_masks(cohort, images) if images else cohort
 
     screening = config.spectra.screening.model_dump(mode="json")
-    found = read_files(config.data, (*settings, screening, images and images.key), read)
+    found = read_files(
+        config.data, (*settings, screening, images and images.key, test_set and test_set.model_dump()), read
+    )
     config.spectra.check_cohort(found.cohort)
     return _add_retest(found, config.reproducibility, config.data) if config.reproducibility else found
 

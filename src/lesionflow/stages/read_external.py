@@ -1,4 +1,4 @@
-"""Reading the external cohorts, and making sure that they are external."""
+"""Reading the test set and the external cohorts, and making sure that the models have not seen them."""
 
 import re
 from collections import Counter
@@ -9,8 +9,9 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.cache.cohorts import read_cohort
 from lesionflow.cache.packs import Pack
-from lesionflow.cohort import Cohort
-from lesionflow.config.external import ExternalConfig
+from lesionflow.cohort import MOST_SUBGROUPS, TEST_SET, Cohort
+from lesionflow.config.data import DataConfig
+from lesionflow.config.external import ExternalConfig, SetAsideConfig
 from lesionflow.errors import InputError, listing
 from lesionflow.features import scaling
 from lesionflow.stages.read_data import DataRead, read_files
@@ -24,33 +25,73 @@ LOOSEST_COPY = 0.05  # of the usual distance to the nearest training row: a copy
 ROWS_AT_ONCE = 500
 
 
-def read_external(
-    config: "StudyConfig", external: ExternalConfig, training: DataRead, images: "ImagesRead | None" = None
+def read_others(config: "StudyConfig", training: DataRead, images: "dict[str, ImagesRead]") -> dict[str, DataRead]:
+    """By name, any test set first. `images` are by external cohort, and the study's own under ""."""
+    found = {}
+    if test_set := config.evaluation.test_set:
+        found[TEST_SET] = _read(config, TEST_SET, config.data, test_set, training, images.get(""))
+    for entry in config.external:
+        found[entry.name] = _read(config, entry.name, entry, entry, training, images.get(entry.name))
+    return found
+
+
+def title_of(name: str) -> str:
+    return "Test set" if name == TEST_SET else f"External cohort {name!r}"
+
+
+def _read(
+    config: "StudyConfig",
+    name: str,
+    data: DataConfig,
+    entry: ExternalConfig | SetAsideConfig,
+    training: DataRead,
+    images: "ImagesRead | None",
 ) -> DataRead:
     sites = [method.harmonise_by for method in config.methods if method.harmonise_by]
+    test_set = entry if isinstance(entry, SetAsideConfig) else None
 
     def read() -> Cohort:
         from lesionflow.reading.assemble import read_cases  # slow to import
+        from lesionflow.reading.records import ORIGINS
 
-        measure = images.measure if images else None
-        cohort = read_cases(external, training.cohort.schema(), sites, training.cohort.classes, measure)
-        if not external.allow_identical_rows:
+        measure, trained = images.measure if images else None, training.cohort
+        subgroups = [column for column in config.subgroups() if test_set or column not in ORIGINS]
+        cohort = read_cases(data, trained.schema(), sites, trained.classes, measure, subgroups, test_set)
+        if test_set:  # what is said of the files has been said once
+            cohort.notes[:] = [note for note in cohort.notes if note not in trained.notes]
+            cohort.left_out[:] = [line for line in cohort.left_out if line not in trained.left_out]
+            _refuse_divided_patients(cohort, trained, test_set.column)
+        if not entry.allow_identical_rows:
             _refuse_shared_rows(cohort, read_cohort(Pack(training.path)))
         for column in dict.fromkeys(sites):
-            seen = {site for site, rows in Counter(training.cohort.annotations[column]).items() if rows > 1}
+            seen = {site for site, rows in Counter(trained.annotations[column]).items() if rows > 1}
             if unseen := sorted(set(cohort.annotations[column]) - seen):
                 cohort.notes.append(
                     f"ComBat has not seen {column} {listing(unseen)}, so those cases are not harmonised."
                 )
+        for column in subgroups:
+            if column not in sites and not 0 < len(set(cohort.annotations.get(column, ()))) <= MOST_SUBGROUPS:
+                cohort.annotations.pop(column, None)
+                cohort.notes.append(
+                    f"There are no results by {column!r}: that column is missing or has over {MOST_SUBGROUPS} values."
+                )
         return cohort
 
     try:
-        found = read_files(external, (training.key, sites, images and images.key), read)
-        if not external.separate_patient_ids:
+        found = read_files(data, (training.key, sites, images and images.key, bool(test_set)), read)
+        if isinstance(entry, ExternalConfig) and not entry.separate_patient_ids:
             _refuse_shared_patients(found.cohort, training.cohort)
     except InputError as error:
-        raise InputError(f"External cohort {external.name!r}: {error}") from None
+        raise InputError(f"{title_of(name)}: {error}") from None
     return found
+
+
+def _refuse_divided_patients(test: Cohort, training: Cohort, column: str) -> None:
+    if shared := sorted({*(test.patients or ())} & {*(training.patients or ())}):
+        raise InputError(
+            f"the patients {listing(shared)} have rows both in it and in the training set, so its results would be "
+            f"too good. Give all the rows of a patient the same value in the column {column!r}."
+        )
 
 
 def _refuse_shared_patients(external: Cohort, training: Cohort) -> None:

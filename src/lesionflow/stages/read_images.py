@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from lesionflow.cache.fingerprints import Fingerprint, Fingerprints
@@ -112,13 +113,14 @@ def read_images(config: "StudyConfig", planner: Planner) -> tuple["StudyConfig",
 
 def _list_cases(data: DataConfig, training: "StudyConfig | None") -> DataRead:
     settings = (training.subgroups(), training.not_features()) if training else None
+    test_set = training.evaluation.test_set if training else None
 
     def read() -> Cohort:
         from lesionflow.reading import assemble  # slow to import
 
-        return assemble.list_cohort(data, *settings) if settings else assemble.list_cases(data)
+        return assemble.list_cohort(data, *settings, test_set) if settings else assemble.list_cases(data)
 
-    return read_files(data, settings, read)
+    return read_files(data, (settings, test_set and test_set.model_dump()), read)
 
 
 def _read(
@@ -134,8 +136,10 @@ def _read(
                 one.refused[case] = error.measurement
         failures.refuse_many(_refused(one, listed.cohort), len(one.cases), entry.title)
         if not trained:
-            thick = sum(header.thick for header in one.headers if header.spacing)
-            one.entry = entry.with_defaults(thick_slices=thick > len(one.headers) / 2)
+            training = set(compress(one.cases, listed.cohort.labels >= 0))  # a test set has no say
+            headers = [header for case, header in zip(one.names, one.headers, strict=True) if case in training]
+            thick = sum(header.thick for header in headers if header.spacing)
+            one.entry = entry.with_defaults(thick_slices=thick > len(headers) / 2)
         settings = one.entry.settings(training=not trained)
         one.packs = extract_features.plan(planner, settings, one.tasks, one.headers)
         contents = [one.names.get(case) or vars(one.refused[case]) for case in one.cases]

@@ -1,4 +1,4 @@
-"""report.html and its figures, from the tables alone. With a key of its own, its settings cost no fit and no table."""
+"""The report and its figures, from the tables alone. With a key of its own, its settings cost no fit and no table."""
 
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
@@ -48,11 +48,14 @@ def _facts(study: "PlannedStudy") -> dict[str, Any]:
     """What the report says of the cohort and its splits, and no table holds."""
     from lesionflow.config.clinical import added_value_pairs  # the job does without the config
 
+    names, categories = study.cohort.feature_names, study.cohort.categories
+    columns, clinical = ([categories.get(name, [name])[0] for name in some] for some in (names, study.cohort.clinical))
     outer = {name: size for name, size in study.sizes.items() if name.isdigit()}
     scored = [size for name, size in study.sizes.items() if name not in (WHOLE, *outer)] or [*outer.values()]
     return {
         "classes": study.cohort.classes,
         "features": len(study.cohort.feature_names),
+        "predictors": [names, columns, list(dict.fromkeys(clinical))],
         "spectra": study.cohort.schema().screening | {"steps": study.config.spectra.steps_for(study.cohort)},
         "design": asdict(study.design),
         "splits": len(outer),

@@ -14,7 +14,7 @@ from lesionflow.cache.planner import PacksBySplit, Wanted
 from lesionflow.cache.specs import Cells, Packs
 from lesionflow.files import digest
 from lesionflow.recipe import TUNING_METRICS, Method, Search
-from lesionflow.search.selection import Pick, Searched, cell_scores, deepest_of, select
+from lesionflow.search.selection import Pick, Searched, cell_scores, deepest_of, rising_axes, select
 from lesionflow.sources import code_digest
 from lesionflow.splitting.design import WHOLE
 
@@ -51,10 +51,11 @@ def run(spec: Spec, output: Output) -> None:
     readers = {
         index: _reader(method.searches[index], list(map(Pack, paths))) for index, paths in spec.by_search.items()
     }
-    output.header |= {"picks": {}, "capped": {}, "deepest": {}}
+    output.header |= {"picks": {}, "capped": {}, "deepest": {}, "rising": {}}
     for split in spec.cells.splits:
         searched = {index: read(split) for index, read in readers.items()}
-        output.header["picks"][split] = select(method, searched)
+        output.header["picks"][split] = picks = select(method, searched)
+        output.header["rising"][split] = rising_axes(method, searched, picks)
         output.header["capped"][split] = sum(int(found.capped.sum()) for found in searched.values())
         output.header["deepest"][split] = deepest_of(searched)
         if split == WHOLE:
@@ -69,6 +70,10 @@ def read_picks(packs: list[Pack]) -> dict[str, list[Pick]]:
 def read_deepest(packs: list[Pack]) -> dict[str, dict[int, int]]:
     by_split = {split: found for pack in packs for split, found in pack.header["deepest"].items()}
     return {split: {int(index): k for index, k in found.items()} for split, found in by_split.items()}
+
+
+def read_rising(packs: list[Pack]) -> dict[str, list[list[str]]]:
+    return {split: axes for pack in packs for split, axes in pack.header["rising"].items()}
 
 
 def read_grid(method: Method, packs: list[Pack]) -> dict[int, Array]:

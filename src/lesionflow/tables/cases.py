@@ -10,7 +10,7 @@ from lesionflow.model.columns import prediction_columns
 from lesionflow.splitting.design import TEST, UNUSED, Split
 from lesionflow.statistics.single_predictors import strongest_predictors
 from lesionflow.statistics.tested import Tested, pool
-from lesionflow.tables.study import Run, Study
+from lesionflow.tables.study import Run, Study, role_of
 
 
 def predictions(study: Study) -> pd.DataFrame:
@@ -46,9 +46,9 @@ def cohort(study: Study) -> pd.DataFrame:
 
 def left_out(study: Study) -> pd.DataFrame:
     lines = [[*line, ""] for line in study.cohort.left_out]
-    lines += [
-        [f"external {kind}", *rest, name] for name, cohort in study.external.items() for kind, *rest in cohort.left_out
-    ]
+    for name, cohort in study.external.items():
+        role, shown = role_of(name)
+        lines += [[f"{role} {kind}", *rest, shown] for kind, *rest in cohort.left_out]
     return pd.DataFrame(lines, columns=["kind", "name", "reason", "file", "cohort"])
 
 

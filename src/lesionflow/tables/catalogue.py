@@ -20,6 +20,7 @@ from lesionflow.tables import (
     tuning,
     usefulness,
 )
+from lesionflow.tables.characteristics import characteristics
 from lesionflow.tables.importance import importance_tables
 from lesionflow.tables.learning_curve import learning_curve
 from lesionflow.tables.models import final_model
@@ -36,6 +37,7 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
     "pairs": cases.pairs,
     "splits": cases.splits,
     "cohort": cases.cohort,
+    "characteristics": characteristics,
     "left_out": cases.left_out,
     "single_predictors": cases.single_predictors,
     "reproducibility": reproducibility.reproducibility,

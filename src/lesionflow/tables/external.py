@@ -1,6 +1,7 @@
-"""The frozen final models on external cohorts."""
+"""The frozen final models on a test set and on external cohorts."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
@@ -15,38 +16,61 @@ from lesionflow.model.predicting import Predictions, predict
 from lesionflow.splitting.design import Design
 from lesionflow.statistics.differences import Difference, delong_variance, difference, from_error
 from lesionflow.statistics.held_out import HeldOut
-from lesionflow.statistics.intervals import logit_interval
-from lesionflow.statistics.metrics import AUC, brier_metric, metrics_for
+from lesionflow.statistics.intervals import ONE_MODEL, Estimate, logit_interval
+from lesionflow.statistics.metrics import AUC, Metric, brier_metric, metrics_for
 from lesionflow.statistics.probability import calibration_intercept, calibration_slope
 from lesionflow.statistics.tested import Tested
 from lesionflow.tables.comparisons import with_holm
 from lesionflow.tables.curves import roc_curve
+from lesionflow.tables.groups import patient_lines, shared_columns, subgroup_lines
 from lesionflow.tables.models import final_model
-from lesionflow.tables.performance import Rows
-from lesionflow.tables.study import Study
+from lesionflow.tables.performance import Rows, class_lines, confusion_lines
+from lesionflow.tables.study import Study, role_of
+from lesionflow.tables.usefulness import calibration_bins, net_benefits
 
 
 def external_tables(study: Study) -> dict[str, pd.DataFrame]:
     models = [final_model(run, open_predictor(run.results.predictor, study.cohort)) for run in study.nested]
-    parts: dict[str, list[pd.DataFrame]] = {"metrics": [], "comparisons": [], "predictions": [], "roc": []}
+    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     for name, cohort in study.external.items():
-        tests = {}
+        (role, shown), tests = role_of(name), {}
         for model in models:
-            key, predicted = {"cohort": name, "method": model.method}, _predict(model, cohort)
+            key, predicted = {"cohort": shown, "method": model.method}, _predict(model, cohort)
             rows = np.arange(len(cohort.ids))
             tested = Tested.of(cohort, rows, predicted.scores, predicted.calls, model.calibration)
             tests[model.method] = HeldOut(Design(seed=study.design.seed), tested)
             cases = {"id": cohort.ids, "label": [model.classes[label] for label in cohort.labels]}
-            parts["predictions"].append(pd.DataFrame(key | cases | predicted.columns))
-            parts["metrics"].append(pd.DataFrame(key | line for line in _metrics(tests[model.method])))
-            parts["roc"] += [pd.DataFrame(key | curve) for curve in _curves(tested, study)]
-        parts["comparisons"].append(
+            patients = {"group": cohort.patients or ""}
+            parts[f"{role}_predictions"].append(pd.DataFrame(key | cases | predicted.columns | patients))
+            parts[f"{role}_roc"] += [pd.DataFrame(key | curve) for curve in _curves(tested, study)]
+            for kind, lines in _lines(tests[model.method], cohort, study).items():
+                parts[f"{role}_{kind}"].append(pd.DataFrame(key | line for line in lines))
+        parts[f"{role}_comparisons"].append(
             with_holm(
-                {"cohort": name, "method": a, "versus": b, "metric": "auc"} | _difference(tests[a], tests[b])._asdict()
+                {"cohort": shown, "method": a, "versus": b, "metric": "auc"} | _difference(tests[a], tests[b])._asdict()
                 for a, b in combinations(tests, 2)
             )
         )
-    return {f"external_{kind}": pd.concat(tables) for kind, tables in parts.items() if tables}
+    return {name: pd.concat(tables) for name, tables in parts.items() if tables}
+
+
+def _lines(held_out: HeldOut, cohort: Cohort, study: Study) -> dict[str, Rows]:
+    """Of one model, by the table of the nested results that they mirror."""
+    # With two classes, these need no bootstrap unless patients have several cases.
+    names = ("accuracy", "auc", "sensitivity", "specificity") if len(cohort.classes) == 2 else study.main_metrics
+
+    def estimate(part: HeldOut) -> Rows:
+        return ({"metric": name} | _estimate(part, study.main_metrics[name])._asdict() for name in names)
+
+    return {
+        "metrics": _metrics(held_out),
+        "classes": class_lines(held_out, cohort.classes),
+        "confusion": confusion_lines(held_out.tested, cohort.classes),
+        "calibration_curve": calibration_bins(held_out.tested, study, len(cohort.ids)),
+        "decision_curve": net_benefits(held_out.tested),
+        "subgroups": subgroup_lines(held_out, cohort, shared_columns(cohort, study), estimate),
+        "patients": patient_lines(held_out, cohort, study, estimate),
+    }
 
 
 def _predict(model: Model, cohort: Cohort) -> Predictions:
@@ -57,15 +81,19 @@ def _predict(model: Model, cohort: Cohort) -> Predictions:
 def _metrics(held_out: HeldOut) -> Rows:
     tested, classes = held_out.tested, held_out.tested.classes
     metrics = metrics_for(classes) | {"brier": brier_metric(classes)}
-    found = {name: held_out.estimate(metric) for name, metric in metrics.items()}
+    found = {name: _estimate(held_out, metric) for name, metric in metrics.items()}
     if classes == 2:
         found["calibration_slope"] = calibration_slope(held_out)
         found["calibration_intercept"] = calibration_intercept(tested)
     for name, (value, _, low, high, *_) in found.items():
-        if name == "auc" and classes == 2 and 0 < value < 1:
-            variance = delong_variance(tested)
-            low, high = logit_interval(value, math.sqrt(variance)) if variance > 0 else (low, high)
         yield {"metric": name, "value": value, "ci_low": low, "ci_high": high}
+
+
+def _estimate(held_out: HeldOut, metric: Metric) -> Estimate:
+    by_delong = metric is AUC and held_out.tested.classes == 2 and 0 < (value := held_out.mean(AUC)) < 1
+    if by_delong and (variance := delong_variance(held_out.tested)) > 0:
+        return Estimate(value, math.nan, *logit_interval(value, math.sqrt(variance)), interval=ONE_MODEL)
+    return held_out.estimate(metric)
 
 
 def _curves(tested: Tested, study: Study) -> Iterator[dict[str, object]]:

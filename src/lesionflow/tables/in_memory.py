@@ -9,7 +9,7 @@ from lesionflow.model.fitting import keep_predictor
 from lesionflow.recipe import Method
 from lesionflow.search.outcome import Outcome
 from lesionflow.search.resample import both_protocols
-from lesionflow.search.selection import Pick, cell_scores, deepest_of, select
+from lesionflow.search.selection import Pick, cell_scores, deepest_of, rising_axes, select
 from lesionflow.search.tuning import remembering_folds, search_method
 from lesionflow.splitting.bootstrap import BOOTSTRAPS, bootstrap_splits
 from lesionflow.splitting.design import WHOLE, Design, Split, draw_splits
@@ -31,14 +31,16 @@ def run_study(cohort: Cohort, design: Design, methods: dict[str, Method], bootst
 def _run_method(name: str, method: Method, cohort: Cohort, splits: list[Split]) -> MethodResults:
     picks: dict[str, list[Pick]] = {}
     deepest: dict[str, dict[int, int]] = {}
+    rising: dict[str, list[list[str]]] = {}
     outcomes: dict[tuple[str, str], Outcome] = {}
     for split in splits:
         folds = remembering_folds(method, cohort, split)
         searched = search_method(method, folds)
         picks[split.name], deepest[split.name] = select(method, searched), deepest_of(searched)
+        rising[split.name] = rising_axes(method, searched, picks[split.name])
         resampler, by_protocol = both_protocols(method, picks, folds)
         outcomes |= {(split.name, protocol): outcome for protocol, outcome in by_protocol.items()}
         if split.name == WHOLE:
             grid = {i: cell_scores(method.searches[i], method.metric, found) for i, found in searched.items()}
             predictor = keep_predictor(resampler, picks[WHOLE])
-    return MethodResults(name, method, picks, deepest, outcomes, grid, predictor, [])
+    return MethodResults(name, method, picks, deepest, outcomes, grid, predictor, [], rising=rising)

@@ -67,20 +67,25 @@ def split_metrics(study: Study) -> Rows:
 
 
 def classes(study: Study) -> Rows:
-    """Each class against the rest."""
-    if len(study.cohort.classes) == 2:
-        return
-    wanted = {name: (OVERALL | TWO_CLASS)[name] for name in ("sensitivity", "specificity", "ppv", "npv", "auc")}
     for run in study.runs:
-        for label, name in enumerate(study.cohort.classes):
-            alone = run.held_out.part(partial(Tested.one_against_rest, label=label))
-            yield from (run.key | {"class": name} | line for line in estimate_lines(alone, wanted))
+        yield from (run.key | line for line in class_lines(run.held_out, study.cohort.classes))
+
+
+def class_lines(held_out: HeldOut, names: list[str]) -> Rows:
+    """Each class against the rest, if there are more than two."""
+    wanted = {name: (OVERALL | TWO_CLASS)[name] for name in ("sensitivity", "specificity", "ppv", "npv", "auc")}
+    for label, name in enumerate(names if len(names) > 2 else []):
+        alone = held_out.part(partial(Tested.one_against_rest, label=label))
+        yield from ({"class": name} | line for line in estimate_lines(alone, wanted))
 
 
 def confusion_matrix(study: Study) -> Rows:
-    names = study.cohort.classes
     for run in study.runs:
-        counts = confusion(count(pool(run.tests)).sum(axis=0)).astype(int)
-        for (label, call), times in np.ndenumerate(counts):
-            share = times / counts[label].sum() if counts[label].any() else np.nan
-            yield run.key | {"label": names[label], "predicted": names[call], "count": times, "share": share}
+        yield from (run.key | line for line in confusion_lines(pool(run.tests), study.cohort.classes))
+
+
+def confusion_lines(tested: Tested, names: list[str]) -> Rows:
+    counts = confusion(count(tested).sum(axis=0)).astype(int)
+    for (label, call), times in np.ndenumerate(counts):
+        share = times / counts[label].sum() if counts[label].any() else np.nan
+        yield {"label": names[label], "predicted": names[call], "count": times, "share": share}

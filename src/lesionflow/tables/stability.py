@@ -37,24 +37,32 @@ def selected_features(study: Study) -> Rows:
 
 
 def grid_edges(study: Study) -> Rows:
-    """The share of choices at each end of each axis, where the axis could go further. A k that is cut could not."""
+    """The share of choices at each end of each axis, where the axis could go further. A k that is cut could not.
+
+    `rising` counts only those that beat the next value, since ties go to the low end.
+    """
     for results in study.methods:
         searches = results.method.searches
         picks = [
-            (searches[index].setting(cell), searches[index].grid, results.searched(split.name, index).grid)
+            (searches[index].setting(cell), searches[index].grid, results.searched(split.name, index).grid, rising)
             for split in study.outer
-            for index, cell in results.picks[split.name]
+            for (index, cell), rising in zip(results.picks[split.name], results.rising[split.name], strict=True)
         ]
         for axis in (axis for axis, values in results.method.grid.items() if are_numbers(values)):
-            choices = [[part[axis] for part in pick] for pick in picks if axis in pick[0]]
+            choices = [
+                (setting[axis], asked[axis], run[axis], axis in rising)
+                for setting, asked, run, rising in picks
+                if axis in setting
+            ]
             at_limit = {1, len(study.cohort.feature_names)} if axis == "k" else set()
             for edge, end in ("low", 0), ("high", -1):
                 if hits := [
-                    value == asked[end]
-                    for value, asked, run in choices
+                    (value == asked[end], value == asked[end] and rising)
+                    for value, asked, run, rising in choices
                     if len(run) > 1 and run[end] == asked[end] and asked[end] not in at_limit
                 ]:
-                    yield {"method": results.name, "setting": axis, "edge": edge, "share": float(np.mean(hits))}
+                    shares = dict(zip(("share", "rising"), np.mean(hits, axis=0), strict=True))
+                    yield {"method": results.name, "setting": axis, "edge": edge} | shares
 
 
 def hard_cases(study: Study) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.calibration import Calibration, calibrate
-from lesionflow.cohort import Cohort
+from lesionflow.cohort import TEST_SET, Cohort
 from lesionflow.explaining.formula import Formula
 from lesionflow.explaining.importance import Measured
 from lesionflow.explaining.path import Path
@@ -24,6 +24,11 @@ from lesionflow.statistics.tested import Tested, pool
 from lesionflow.statistics.variance import overlap
 
 
+def role_of(name: str) -> tuple[str, str]:
+    """Of one of a study's `external`: the word that its files start with, and its name in them."""
+    return ("test", "test") if name == TEST_SET else ("external", name)
+
+
 @dataclass(frozen=True)
 class MethodResults:
     name: str
@@ -34,6 +39,7 @@ class MethodResults:
     grid: dict[int, Array]  # by search: the whole cohort's score for each cell
     predictor: Predictor  # the final one
     shuffles: list[tuple[float, int]]  # the permutation test's AUC and number of splits, the real labels' first
+    rising: dict[str, list[list[str]]] = field(default_factory=dict)  # by split and pick: see `rising_axes`
     bootstrap: Tested | None = None  # the predictions of the bootstrap's refits
     learning_curve: Tested | None = None  # and of the learning curve's
     importance: list[Measured] = field(default_factory=list)  # of the nested models, on some of the splits
@@ -61,9 +67,10 @@ class Study:
     methods: list[MethodResults]
     operating_point: str | dict[str, Any] = "classifier"
     subgroups: Sequence[str] = ()
+    patient_score: str = "mean"
     reading: dict[str, Any] = field(default_factory=dict)  # these two are kept in the models
     spectra: dict[str, Any] = field(default_factory=dict)
-    external: dict[str, Cohort] = field(default_factory=dict)  # as read
+    external: dict[str, Cohort] = field(default_factory=dict)  # as read, with any test set as TEST_SET
     examples: Array | None = None  # the cohort's `example_rows` before the steps for spectra
 
     @cached_property

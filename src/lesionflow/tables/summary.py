@@ -16,12 +16,12 @@ def summary(tables: dict[str, pd.DataFrame]) -> str:
     lines = [_metrics_table(tables["metrics"])]
     for test in tables["permutation_test"].itertuples():
         lines.append(f"{test.method}: p = {test.p:.3g} against {test.permutations} permutations of the labels.")
-    for line in (
-        tables["external_metrics"].query("metric == 'auc'").itertuples() if "external_metrics" in tables else ()
-    ):
-        lines.append(f"{line.method} on {line.cohort}: AUC {line.value:.3f} [{line.ci_low:.3f}, {line.ci_high:.3f}]")
+    for name in "test_metrics", "external_metrics":
+        for line in tables[name].query("metric == 'auc'").itertuples() if name in tables else ():
+            where = "the test set" if name == "test_metrics" else line.cohort
+            lines.append(f"{line.method} on {where}: AUC {line.value:.3f} [{line.ci_low:.3f}, {line.ci_high:.3f}]")
     for edge in tables["grid_edges"].itertuples():
-        if edge.share > 0.5:
+        if edge.rising > 0.5:
             lines.append(
                 f"{edge.method}: {edge.share:.0%} of the choices of {edge.setting} are the grid's {edge.edge}est."
             )

@@ -1,11 +1,11 @@
 """Is it usable? Probabilities, cut-offs and net benefit."""
 
 import numpy as np
-import pandas as pd
 
 from lesionflow.splitting.design import WHOLE
 from lesionflow.statistics.metrics import brier_metric
 from lesionflow.statistics.probability import calibration_slope, net_benefit
+from lesionflow.statistics.tested import Tested
 from lesionflow.tables.performance import Rows
 from lesionflow.tables.study import Study
 
@@ -23,33 +23,35 @@ def calibration(study: Study) -> Rows:
 
 
 def calibration_curve(study: Study) -> Rows:
+    for run in study.nested:
+        yield from (run.key | line for line in calibration_bins(run.held_out.weighted, study, len(study.cohort.ids)))
+
+
+def calibration_bins(every_class: Tested, study: Study, cases: int) -> Rows:
     """Held-out probabilities in up to ten bins of equal size."""
-    bins = int(np.clip(len(study.cohort.ids) // CASES_A_BIN, 3, 10))
-    for run in study.nested:
-        for label, name in study.scored_classes:
-            tested = run.held_out.weighted.one_against_rest(label)
-            tested = tested.take(tested.weights > 0)
-            observed = {"probability": tested.probabilities[:, 0], "observed": tested.labels}
-            shares = np.arange(1, bins) / bins
-            edges = np.quantile(observed["probability"], shares, weights=tested.weights, method="inverted_cdf")
-            places = edges.searchsorted(observed["probability"])
-            for rows in (places == place for place in np.unique(places)):
-                means = {what: np.average(x[rows], weights=tested.weights[rows]) for what, x in observed.items()}
-                yield run.key | {"class": name} | means | {"predictions": int(rows.sum())}
+    bins = int(np.clip(cases // CASES_A_BIN, 3, 10))
+    for label, name in study.scored_classes:
+        tested = every_class.one_against_rest(label)
+        tested = tested.take(tested.weights > 0)
+        observed = {"probability": tested.probabilities[:, 0], "observed": tested.labels}
+        shares = np.arange(1, bins) / bins
+        edges = np.quantile(observed["probability"], shares, weights=tested.weights, method="inverted_cdf")
+        places = edges.searchsorted(observed["probability"])
+        for rows in (places == place for place in np.unique(places)):
+            means = {what: np.average(x[rows], weights=tested.weights[rows]) for what, x in observed.items()}
+            yield {"class": name} | means | {"predictions": int(rows.sum())}
 
 
-def decision_curve(study: Study) -> pd.DataFrame:
-    if len(study.cohort.classes) > 2:
-        return pd.DataFrame()
-    curves = []
+def decision_curve(study: Study) -> Rows:
     for run in study.nested:
-        tested = run.held_out.weighted
-        benefits = {
-            "net_benefit": net_benefit(tested, THRESHOLDS),
-            "treat_all": net_benefit(tested._replace(probabilities=np.ones_like(tested.probabilities)), THRESHOLDS),
-        }
-        curves.append(pd.DataFrame(run.key | {"threshold": THRESHOLDS} | benefits))
-    return pd.concat(curves)
+        yield from (run.key | line for line in net_benefits(run.held_out.weighted))
+
+
+def net_benefits(tested: Tested) -> Rows:
+    if tested.classes == 2:
+        everyone = tested._replace(probabilities=np.ones_like(tested.probabilities))
+        for line in zip(THRESHOLDS, net_benefit(tested, THRESHOLDS), net_benefit(everyone, THRESHOLDS), strict=True):
+            yield dict(zip(("threshold", "net_benefit", "treat_all"), line, strict=True))
 
 
 def operating_points(study: Study) -> Rows:

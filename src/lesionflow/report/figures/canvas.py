@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from lesionflow.report.blocks import Picture
+from lesionflow.report.formatting import printable
 from lesionflow.report.results import Results
 
 NARROW, WIDE = 3.5, 7.2  # inches: one and two columns of a journal
@@ -47,7 +47,6 @@ STYLE = {
     "svg.fonttype": "none",  # text stays text, for editors and for scripts that the font lacks
     "svg.hashsalt": "lesionflow",
 }
-_NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
 class Drawing(NamedTuple):
@@ -86,7 +85,7 @@ def marker(place: int) -> str:
 
 def short(name: str, most: int = 24) -> str:
     """A user's name for something, cut in the middle since such names often differ only at an end."""
-    name = _NOT_IN_XML.sub(" ", name)
+    name = printable(name).replace("\n", " ")
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
 
 

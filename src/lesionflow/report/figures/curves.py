@@ -22,7 +22,7 @@ from lesionflow.report.figures.canvas import (
     short,
 )
 from lesionflow.report.formatting import MINUS, Row, defined, spoken
-from lesionflow.report.results import Results
+from lesionflow.report.results import Other, Results
 
 UNIT = (-0.02, 1.02)
 MOST_NUMBERED = 12  # classes: with more, the cells of a confusion matrix are too small for numbers
@@ -45,12 +45,15 @@ def roc(results: Results) -> Iterator[Drawing]:
         yield Drawing("roc", _roc(results, curves, areas), caption)
 
 
-def external_roc(results: Results) -> Iterator[Drawing]:
-    for number, cohort in enumerate(results.distinct("external_roc", "cohort"), 1):
-        rows = results.rows("external_metrics", cohort=cohort, metric="auc") if results.two_classes else []
-        figure = _roc(results, _curves(results, "external_roc", cohort=cohort), {row["method"]: row for row in rows})
-        caption = f"ROC curves {_of_what(results)}, on the external cohort {cohort}."
-        yield Drawing(f"external_roc_{number}", figure, caption + " The legend gives the AUC (95% CI)." * bool(rows))
+def frozen_models(results: Results, other: Other) -> Iterator[Drawing]:
+    table, where = results.source("roc", other)
+    if curves := _curves(results, table, **where):
+        rows = results.rows(f"{other.role}_metrics", metric="auc", **where) if results.two_classes else []
+        figure = _roc(results, curves, {row["method"]: row for row in rows})
+        caption = f"ROC curves {_of_what(results)}, on {other.title}."
+        yield Drawing(other.figure("roc"), figure, caption + " The legend gives the AUC (95% CI)." * bool(rows))
+    for drawer in confusion, calibration, decision:
+        yield from (drawing._replace(name=other.figure(drawing.name)) for drawing in drawer(results, other))
 
 
 def precision_recall(results: Results) -> Iterator[Drawing]:
@@ -66,8 +69,10 @@ def precision_recall(results: Results) -> Iterator[Drawing]:
     yield Drawing("precision_recall", figure, caption)
 
 
-def calibration(results: Results) -> Iterator[Drawing]:
-    curves = _curves(results, "calibration_curve")
+def calibration(results: Results, other: Other | None = None) -> Iterator[Drawing]:
+    table, where = results.source("calibration_curve", other)
+    curves = _curves(results, table, **where)
+    which = f"The final models' probabilities on {other.title}" if other else "Held-out probabilities of all splits"
     figure, axes = _unit_square("Predicted probability", "Observed share")
     axes.plot([0, 1], [0, 1], **GUIDE)
     add_legend(figure, _draw(axes, curves, "probability", "observed", marked=True))
@@ -78,13 +83,13 @@ def calibration(results: Results) -> Iterator[Drawing]:
     yield Drawing(
         "calibration",
         figure,
-        f"Calibration {_of_what(results)}. Held-out probabilities of all splits, in bins of equal size. "
-        "The dotted line is perfect calibration.",
+        f"Calibration {_of_what(results)}. {which}, in bins of equal size. The dotted line is perfect calibration.",
     )
 
 
-def decision(results: Results) -> Iterator[Drawing]:
-    if not (curves := _curves(results, "decision_curve")):
+def decision(results: Results, other: Other | None = None) -> Iterator[Drawing]:
+    table, where = results.source("decision_curve", other)
+    if not (curves := _curves(results, table, **where)):
         return
     figure, axes = panel("Threshold probability", "Net benefit")
     entries, points = _draw(axes, curves, "threshold", "net_benefit"), curves[0].points
@@ -97,12 +102,13 @@ def decision(results: Results) -> Iterator[Drawing]:
         "decision_curve",
         figure,
         f"Decision curves: the net benefit of treating a case as {spoken(results.positive)} when its held-out "
-        "probability reaches the threshold, at this cohort's prevalence.",
+        f"probability reaches the threshold, at the prevalence of {other.title if other else results.training_title}.",
     )
 
 
-def confusion(results: Results) -> Iterator[Drawing]:
-    rows, size = results.rows("confusion", protocol=NESTED, **_headline(results)), len(results.classes)
+def confusion(results: Results, other: Other | None = None) -> Iterator[Drawing]:
+    table, where = results.source("confusion", other)
+    rows, size = results.rows(table, **where, **_headline(results)), len(results.classes)
     width = NARROW if size <= 5 else WIDE
     figure, axes = panel("Predicted class", "True class", width, 3.0 if size <= 5 else min(1.5 + 0.42 * size, WIDE))
     shares = np.reshape([row["share"] for row in rows], (size, size))
@@ -124,11 +130,12 @@ def confusion(results: Results) -> Iterator[Drawing]:
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    repeated = results.design.repeats > 1
+    repeated = results.design.repeats > 1 and not other
     counts = "calls over all splits, in which a case may be counted many times" if repeated else "cases"
     brackets = f" and, in brackets, {counts}" * (size <= MOST_NUMBERED)
-    caption = f"Confusion matrix of {results.headline}, nested: shares of each true class{brackets}."
-    caption += " These are the pooled calls of plain leave-one-out." * results.pooled
+    what = f" on {other.title}" if other else ", nested"
+    caption = f"Confusion matrix of {results.headline}{what}: shares of each true class{brackets}."
+    caption += " These are the pooled calls of plain leave-one-out." * (results.pooled and not other)
     yield Drawing("confusion", figure, caption)
 
 

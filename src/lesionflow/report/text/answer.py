@@ -58,10 +58,11 @@ def cautions(results: Results) -> list[str]:
 
 def grid_remarks(results: Results) -> list[str]:
     return [
-        f"{row['share']:.0%} of the choices of {results.axes(row['method'])[row['setting']].shown} by "
-        f"{row['method']} were the {row['edge']}est value offered, so a better one may lie outside the grid."
+        f"{row['rising']:.0%} of the choices of {results.axes(row['method'])[row['setting']].shown} by "
+        f"{row['method']} were the {row['edge']}est value offered and beat the next one, so a better one may lie "
+        "outside the grid."
         for row in results.rows("grid_edges")
-        if row["share"] > 0.5
+        if row["rising"] > 0.5
     ]
 
 
@@ -99,7 +100,8 @@ def _size(results: Results) -> list[str]:
     unit, everyone = results.unit, results.patients() or results.cases
     sentences = [
         f"These figures are for a model trained on about {counted(results.facts['train_patients'], unit)}.",
-        f"The saved model is trained on all {everyone:,}, and usually does a little better.",
+        f"The saved model is trained on all {everyone:,}{' of the training set' * bool(results.others)}, and "
+        "usually does a little better.",
     ]
     curve, plain = results.rows("learning_curve", method=results.headline, metric="auc"), results.numbers.plain
     if len(curve) > 1 and defined(half := curve[(len(curve) - 1) // 2], "gain_low"):
@@ -157,10 +159,11 @@ def _evidence(results: Results) -> list[str]:
     if test := results.row("permutation_test", method=method):
         permutations = counted(test["permutations"], "permutation")
         sentences.append(f"Against {permutations} of the labels, {p_value(test['p'], named=True)}.")
-    for row in results.rows("external_metrics", method=method, metric="auc"):
+    for other in results.others:
+        row = results.row(f"{other.role}_metrics", cohort=other.name, method=method, metric="auc")
         sentences.append(
-            f"On the external cohort {row['cohort']}, the AUC of its frozen final model was "
-            f"{results.numbers.estimate(row, prefix='95% CI ')}."
+            f"On {other.title} ({counted(len(results.cases_of(other)), 'case')}), the AUC of its frozen final model "
+            f"was {results.numbers.estimate(row, prefix='95% CI ')}."
         )
     return sentences
 

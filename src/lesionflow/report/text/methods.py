@@ -1,15 +1,19 @@
 """The Methods section of a paper, written from what was run."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import pandas as pd
 
 from lesionflow.errors import counted
-from lesionflow.report.formatting import METRICS, joined, span, spoken
-from lesionflow.report.results import Results
+from lesionflow.recipe import WHICH_FEATURES
+from lesionflow.report.characteristics import describe_characteristics
+from lesionflow.report.formatting import METRICS, Row, capital, joined, span, spoken
+from lesionflow.report.results import Other, Results
 from lesionflow.report.text.explanations import describe_importance, describe_screening
 from lesionflow.report.text.images import describe_images
-from lesionflow.report.text.recipes import describe_method
+from lesionflow.report.text.names import Predictors, model_title
+from lesionflow.report.text.recipes import describe_method, describe_variant
 from lesionflow.report.text.spectra import describe_spectra
 from lesionflow.report.text.uncertainty import ONE_SET, describe_estimates, describe_tests
 from lesionflow.statistics.intervals import BOOTSTRAP
@@ -18,16 +22,30 @@ LIBRARIES = {"snakemake": "Snakemake", "python": "Python", "numpy": "NumPy", "sc
 
 
 def methods_text(results: Results) -> list[str]:
-    recipes = [describe_method(name, method, len(results.classes)) for name, method in results.methods.items()]
     paragraphs = [
         [describe_cohort(results), *_preprocessing(results), *describe_screening(results)],
+        describe_characteristics(results),
         [describe_splits(results), *_nesting(results)],
-        *([recipe] for recipe in recipes),
-        [*_outputs(results), *_measures(results), *describe_estimates(results)],
+        *([recipe] for recipe in _recipes(results)),
+        [*_outputs(results), *_measures(results), *_by_patient(results), *describe_estimates(results)],
         describe_tests(results),
         [*describe_importance(results), *_final_models(results), _software(results)],
     ]
     return [" ".join(sentences) for sentences in paragraphs if sentences]
+
+
+def _recipes(results: Results) -> Iterator[str]:
+    """Methods that differ only in their features are described once."""
+    predictors, described = Predictors(*results.facts["predictors"]), dict[str, str]()
+    entries = {entry["name"]: entry for entry in results.config["methods"]}
+    for name, method in results.methods.items():
+        tuning = repr([(key, value) for key, value in entries[name].items() if key not in WHICH_FEATURES])
+        largest = max(search.k[-1] for search in method.searches)
+        like = described.setdefault(tuning, name)
+        if like == name or largest > max(search.k[-1] for search in results.methods[like].searches):
+            yield describe_method(name, method, len(results.classes), predictors)
+        else:
+            yield describe_variant(name, method, like, predictors)
 
 
 def describe_cohort(results: Results) -> str:
@@ -39,22 +57,50 @@ def describe_cohort(results: Results) -> str:
         if others := results.facts["features"] - axis.nunique():
             what += f" and {counted(others, 'further feature')}"
     else:
-        what = counted(results.facts["features"], "feature")
+        _, columns, clinical = results.facts["predictors"]
+        imaging = len({*columns} - {*clinical})
+        kinds = {"imaging feature" if clinical else "feature": imaging, "clinical variable": len(clinical)}
+        what = joined(counted(count, noun) for noun, count in kinds.items() if count)
     positive = f" The positive class was {results.positive}." if results.two_classes else ""
     by_class = _by_class(results, results.table("cohort"))
-    return f"We analysed {cases}{patients} ({by_class}), each with {what}.{positive}"
+    opening = "The training set had" if results.others else "We analysed"
+    return f"{opening} {cases}{patients} ({by_class}), each with {what}.{positive}"
 
 
-def describe_external(results: Results) -> list[str]:
-    sentences = []
-    for cohort in results.distinct("external_predictions", "cohort"):
-        cases = results.table("external_predictions", cohort=cohort, method=results.headline)
+def describe_other(results: Results, other: Other) -> list[str]:
+    cases = results.cases_of(other)
+    patients = f" from {counted(count, 'patient')}" if (count := len({*cases["group"]} - {""})) else ""
+    sentences = [f"{capital(other.title)} had {counted(len(cases), 'case')}{patients} ({_by_class(results, cases)})."]
+    if other.role == "test":
+        column = results.config["evaluation"]["test_set"]["column"]
         sentences.append(
-            f"The external cohort {cohort} had {counted(len(cases), 'case')} ({_by_class(results, cases)})."
+            f"It was defined by the data's column “{column}”, shared no {results.unit} with the training "
+            "set, and played no part in preprocessing, selection, tuning or calibration."
         )
-        if outside := int(cases["outside_training_range"].sum()):
-            sentences.append(f"For {results.headline}, {outside:,} lay far outside the training range; they were kept.")
+    sentences += _left_out(results.rows("left_out", kind=f"{other.role} row", cohort=other.name))
+    if outside := int(cases["outside_training_range"].sum()):
+        sentences.append(
+            f"For {model_title(results.headline)}, {outside:,} lay far outside the training range and "
+            f"{'was' if outside == 1 else 'were'} kept."
+        )
     return sentences
+
+
+def describe_patient_scores(results: Results) -> str:
+    worst = results.config["evaluation"]["patient_score"] == "worst"
+    mixed = "positive if any of their cases was" if results.two_classes else "left out if their diagnoses differed"
+    return f"A patient's score was the {'highest' if worst else 'mean'} of their cases', and a patient was {mixed}."
+
+
+def _by_patient(results: Results) -> list[str]:
+    several = (results.patients() or results.cases) < results.cases
+    return ["Results are given by case and by patient.", describe_patient_scores(results)] * several
+
+
+def _left_out(rows: list[Row]) -> list[str]:
+    reasons = Counter(row["reason"] for row in rows)
+    counts = [f"{counted(count, 'further case')} ({reason})" for reason, count in reasons.items()]
+    return [f"We left out {joined(counts)}."] * bool(counts)
 
 
 def _by_class(results: Results, cases: pd.DataFrame) -> str:
@@ -72,16 +118,15 @@ def describe_splits(results: Results) -> str:
         "hold_out_by": f"holding out each of the {splits} values of {design.hold_out_by} in turn",
     }[design.scheme]
     together = " All cases of a patient stayed on one side of every split, inner folds included." * (unit == "patient")
-    return f"Performance was estimated by {scheme}, training on {span(results.facts['train_rows'])} cases.{together}"
+    opening = "Within the training set, performance" if results.others else "Performance"
+    return f"{opening} was estimated by {scheme}, training on {span(results.facts['train_rows'])} cases.{together}"
 
 
 def _preprocessing(results: Results) -> list[str]:
     merged = results.config["data"].get("classes")
     groups = merged.items() if isinstance(merged, dict) else []
     sentences = [f"The class {name} merges {joined(labels)}." for name, labels in groups if len(labels) > 1]
-    if reasons := Counter(row["reason"] for row in results.rows("left_out", kind="row")):
-        counts = [f"{counted(count, 'further case')} ({reason})" for reason, count in reasons.items()]
-        sentences.append(f"We left out {joined(counts)}.")
+    sentences += _left_out(results.rows("left_out", kind="row"))
     sentences += describe_images(results.config["data"].get("images", []), results.record["versions"])
     return sentences + describe_spectra(results.config["spectra"], results.facts["spectra"], results.cases)
 
@@ -90,9 +135,9 @@ def _nesting(results: Results) -> list[str]:
     folds = results.facts["inner_folds"]
     inner = f"{folds[0]}-fold cross-validation" if len(folds) == 1 else f"cross-validation with {span(folds)} folds"
     sentences = [
-        f"Tuning was nested: it was redone within each training set by stratified {inner}, so that no test case "
-        "influenced a setting.",
-        "To show the optimism of tuning on all cases, each method was also tuned once on the whole cohort and then "
+        f"Tuning was nested: it was redone on the training cases of each split by stratified {inner}, so that no "
+        "held-out case influenced a setting.",
+        f"To show the optimism of tuning on all cases, each method was also tuned once on {results.whole} and then "
         "evaluated on the same splits.",
     ]
     if not any(method.tuned for method in results.methods.values()):
@@ -102,7 +147,9 @@ def _nesting(results: Results) -> list[str]:
         "feature ranking were fitted on the training rows of each fit alone, inner folds included."
     )
     if len(results.methods) > 1:
-        primary = f", and {results.headline} was prespecified as the primary one" * ("primary" in results.config)
+        primary = f", and {model_title(results.headline)} was prespecified as the primary one" * (
+            "primary" in results.config
+        )
         sentences.append(f"The methods shared the splits{primary}.")
     return sentences
 
@@ -137,21 +184,22 @@ def _measures(results: Results) -> list[str]:
 
 
 def _final_models(results: Results) -> list[str]:
-    sentences = ["Each method's final model was tuned and fitted on the whole cohort."]
-    if results.has("external_metrics"):
+    sentences = [f"Each method's final model was tuned and fitted on {results.whole}."]
+    if others := results.others:
         sentences += [
-            "It was then frozen and applied to external data, with no refitting or recalibration.",
-            *describe_external(results),
-            f"There, {ONE_SET}",
+            f"It was then frozen and applied to {joined(other.title for other in others)}, with no refitting or "
+            "recalibration.",
+            *(sentence for other in others for sentence in describe_other(results, other)),
+            f"For the frozen models, {ONE_SET}",
         ]
         if results.two_classes:
             sentences.append(
                 "The AUC's interval uses DeLong's variance on the logit scale, in Obuchowski's form where a patient "
                 "has several cases."
             )
-    if results.has("external_comparisons"):
+    if others and len(results.methods) > 1:
         test = "DeLong's test" if results.two_classes else "a paired bootstrap over patients"
-        sentences.append(f"External AUCs were compared by {test}, with Holm's adjustment within each cohort.")
+        sentences.append(f"Their AUCs were compared by {test}, with Holm's adjustment within each cohort.")
     return sentences
 
 

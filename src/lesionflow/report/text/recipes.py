@@ -8,7 +8,8 @@ from lesionflow.classifiers import classifier_of
 from lesionflow.errors import counted
 from lesionflow.images import SIZE
 from lesionflow.recipe import Method, Search, View, are_numbers
-from lesionflow.report.formatting import METRICS, K, axis_values, joined, ranking_title
+from lesionflow.report.formatting import METRICS, K, axis_values, capital, joined, ranking_title
+from lesionflow.report.text.names import Predictors, model_title
 from lesionflow.report.text.spectra import describe_steps
 
 RANKED = {
@@ -23,7 +24,7 @@ AS_READ = "as read"
 ROBUST = "centred on their median, scaled by their interquartile range and passed through the inverse hyperbolic sine"
 
 
-def describe_method(name: str, method: Method, classes: int) -> str:
+def describe_method(name: str, method: Method, classes: int, predictors: Predictors) -> str:
     preparations = _with_users(method, _preparation)
     inputs: dict[str, list[Search]] = defaultdict(list)
     for search in method.searches:
@@ -36,13 +37,34 @@ def describe_method(name: str, method: Method, classes: int) -> str:
     ]
     return " ".join(
         [
-            *_own_steps(name, method),
-            f"For {name}, {'; or '.join(preparations)}.",
+            f"{capital(model_title(name))} drew on {_predictors(method, predictors)}.",
+            *_own_steps(method),
+            f"{capital('; or '.join(preparations))}.",
             f"The {'classifiers were' if len(inputs) > 1 else 'classifier was'} {'; and '.join(clauses)}.",
             *_weighting(method),
             *_choice(method),
         ]
     )
+
+
+def describe_variant(name: str, method: Method, like: str, predictors: Predictors) -> str:
+    """One that differs from the method `like` in its features alone."""
+    ranked = [search.k[-1] for search in method.searches if search.view.ranking != "none"]
+    depth = f", with k up to {max(ranked):,}" if ranked else ""
+    return (
+        f"{capital(model_title(name))} was built and tuned as {model_title(like)} was{depth}, but drew on "
+        f"{_predictors(method, predictors)}."
+    )
+
+
+def _predictors(method: Method, predictors: Predictors) -> str:
+    def describe(view: View) -> str:
+        if view.features == (f"*{SIZE}",):
+            return "the logarithms of the lesions' sizes alone"
+        ranked, always = predictors.used_by(view)
+        return " and on ".join(filter(None, [ranked, always and f"{always}, always kept outside any ranking"]))
+
+    return ", or on ".join(_with_users(method, describe))
 
 
 def _with_users(method: Method, describe: Callable[[View], str]) -> list[str]:
@@ -54,28 +76,22 @@ def _with_users(method: Method, describe: Callable[[View], str]) -> list[str]:
     return [text + f" (for {joined(titles)})" * (titles.keys() != every) for text, titles in users.items()]
 
 
-def _own_steps(name: str, method: Method) -> list[str]:
+def _own_steps(method: Method) -> list[str]:
     forms = _with_users(method, lambda view: describe_steps(json.loads(view.steps or "{}")) or AS_READ)
     if len(forms) == 1:
-        return [] if forms == [AS_READ] else [f"For {name}, each spectrum was {forms[0]}."]
-    return [f"For {name}, each spectrum was used in {len(forms)} forms: {'; '.join(forms)}."]
+        return [] if forms == [AS_READ] else [f"Each spectrum was {forms[0]}."]
+    return [f"Each spectrum was used in {len(forms)} forms: {'; '.join(forms)}."]
 
 
 def _preparation(view: View) -> str:
-    which = "features" if view.features == ("*",) else f"the features matching {joined(view.features, 'or')}"
-    which += f" other than {joined(view.without)}" * bool(view.without)
-    if view.features == (f"*{SIZE}",):
-        which = "the logarithms of the lesions' sizes, as the only features,"
     steps = [ROBUST] * (view.scaling == "robust")
     steps += [f"harmonised across {view.harmonise_by} with ComBat (for sites seen in training)"] * bool(
         view.harmonise_by
     )
     last = "mean-centred without scaling" if view.scaling == "centre" else "standardised"
-    clauses = [f"{which} were {', then '.join([*steps, last])}"]
+    clauses = [f"features were {', then '.join([*steps, last])}"]
     if view.max_correlation:
         clauses.append(f"any correlating above {view.max_correlation:g} in size with one kept earlier was dropped")
-    if view.always:
-        clauses.append(f"those matching {joined(view.always, 'or')} were always kept, outside any ranking")
     return joined(clauses)
 
 
@@ -91,7 +107,7 @@ def _inputs(searches: list[Search]) -> str:
     for search in searches:
         ranking = search.view.ranking
         if ranking == "none":
-            by_k[""]["all features"] = None
+            by_k[""]["all of the model's predictors"] = None
         else:
             by_k[f" ({axis_values(K, search.k)})"][RANKED.get(ranking, f"the top k by {ranking_title(ranking)}")] = None
     return ", or on ".join(joined(kinds, "or") + k for k, kinds in by_k.items())

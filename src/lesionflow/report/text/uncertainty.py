@@ -28,7 +28,7 @@ def describe_estimates(results: Results) -> list[str]:
             "Results of plain leave-one-out are given beside them and called pooled.",
         ]
     else:
-        sentences.append("Estimates are means over the test sets, leaving out any on which a metric is undefined.")
+        sentences.append("Estimates are means over the splits, leaving out any on which a metric is undefined.")
     if design.scheme == "kfold":
         pooled = f"Predictive values{', F1, Matthews correlation' * results.two_classes} and the pooled AUC"
         sentences.append(f"{pooled} take the folds of a round together.")
