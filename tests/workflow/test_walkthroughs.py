@@ -1,0 +1,39 @@
+"""The manual's walk-throughs, followed as a reader would: each config is saved and each command is run."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.project import BIN, CHECKOUT
+
+PAGES = sorted(CHECKOUT.glob("docs/walkthrough-*.md"))
+SMALL = {"repeats": 2, "inner_folds": 2, "importance": False}
+WITH_REPORT = "clinic"  # a report costs more than the rest of a small study
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_walkthrough_runs_and_prints_what_it_shows(project, page):
+    text, printed = page.read_text(), ""
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
+        if language == "yaml":
+            name = yaml.safe_load(block)["study"]
+            assert Path(f"{name}.yaml").exists(), "`init` has written the file that the reader edits"
+            Path(f"{name}.yaml").write_text(made_small(block, report=name == WITH_REPORT))
+        elif language == "sh":
+            for program, *arguments in map(shlex.split, block.splitlines()):
+                printed = project.call([BIN / program, *arguments])
+        else:
+            assert set(block.splitlines()) <= set(printed.splitlines())
+
+    named = re.findall(r"`(results/[^`]+|\w+\.(?:yaml|html)|predictions\.csv)`", text)
+    expected = [path for path in named if name == WITH_REPORT or "/report." not in path]
+    assert expected and [path for path in expected if not Path(path).exists()] == []
+
+
+def made_small(block, report):
+    config = yaml.safe_load(block)
+    config["evaluation"] |= SMALL
+    return yaml.safe_dump(config | {"report": report and {"dpi": 72}})
