@@ -25,6 +25,7 @@ from lesionflow.stages.compile_solver import compile_classifiers
 
 CONFIG = (
     "data: {path: table.csv, label: label, positive: 1, independent_rows: true}\nmethods: [pca_svm]\nreport: false\n"
+    "evaluation: {intervals: quick}\n"
 )
 
 

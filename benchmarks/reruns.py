@@ -43,7 +43,7 @@ class Study:
     def configure(self, method: object = "pca_svm", repeats: int | None = None) -> None:
         CONFIG.write_text(
             f"data: {{path: {json.dumps(self.data)}, {self.options.keys}}}\nmethods: [{json.dumps(method)}]\n"
-            f"evaluation: {{repeats: {repeats or self.options.repeats}}}\nreport: false\n"
+            f"evaluation: {{repeats: {repeats or self.options.repeats}, intervals: quick}}\nreport: false\n"
         )
 
     def start(self, *more: str) -> subprocess.Popen[bytes]:

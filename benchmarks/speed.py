@@ -1,6 +1,6 @@
 """The whole `pca_svm` study beside the careful LIBSVM loop and GridSearchCV, in CPU time, from one run.
 
-    python benchmarks/speed.py DATA 'label: diagnosis, positive: malignant'
+    python benchmarks/speed.py DATA 'label: diagnosis, positive: malignant, independent_rows: true'
 
 The second argument holds the other keys of the config's `data`. The peers would take hours, so they are timed on a
 sample of the study's own inner folds, each over the whole grid, and scaled to the number of fits in the study.
@@ -45,6 +45,7 @@ class Cost(NamedTuple):
     peak_mb: float
     record: dict[str, Any]
     metrics: Sequence[dict[str, str]] = ()
+    cache_mb: float = 0.0
 
 
 def whole_command(config: Path, cores: int) -> Cost:
@@ -59,7 +60,8 @@ def whole_command(config: Path, cores: int) -> Cost:
         wall, results = time.perf_counter() - start, Path(folder, "results", config.stem)
         metrics = list(csv.DictReader((results / "metrics.csv").read_text().splitlines()))
         record = json.loads((results / "run.json").read_bytes())
-        return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, record, metrics)
+        cache = sum(path.stat().st_size for path in Path(folder, "results/.cache").rglob("*")) / 2**20
+        return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, record, metrics, cache)
 
 
 def timed(function: Callable[[], Any]) -> tuple[Any, float]:
@@ -133,8 +135,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         config = Path(folder, "speed.yaml")
         config.write_text(
-            f"data: {{path: {json.dumps(path)}, {options.keys}}}\nevaluation: {{repeats: {options.repeats}}}\n"
-            "methods: [pca_svm]\nreport: false\n"
+            f"data: {{path: {json.dumps(path)}, {options.keys}}}\n"
+            f"evaluation: {{repeats: {options.repeats}, intervals: quick}}\nmethods: [pca_svm]\nreport: false\n"
         )
         compare(config, options)
 

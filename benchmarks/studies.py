@@ -2,7 +2,7 @@
 
     python benchmarks/studies.py FOLDER [NAME ...]
 
-FOLDER holds the cohorts of cohorts.yaml. A study writes no report unless it says so.
+FOLDER holds the cohorts of cohorts.yaml. Intervals are the quick ones, and a study writes no report unless it says so.
 """
 
 import json
@@ -55,7 +55,13 @@ def main(root: str, *names: str) -> None:
         }
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "study.yaml")
-            path.write_text(json.dumps({"data": COHORTS[cohort] | paths, "report": False} | config))
+            path.write_text(
+                json.dumps(
+                    {"data": COHORTS[cohort] | paths, "report": False}
+                    | config
+                    | {"evaluation": {"intervals": "quick"} | config.get("evaluation", {})}
+                )
+            )
             cost = whole_command(path, cores=2)
         found = [line for line in cost.metrics if (line["protocol"], line["metric"]) == ("nested", metric)]
         means = ", ".join(f"{line['method']} {float(line['mean']):.3f}" for line in found)
