@@ -2,6 +2,7 @@
 
 from xml.etree import ElementTree
 
+import docx
 import numpy as np
 import pytest
 from PIL import Image
@@ -65,6 +66,20 @@ def test_names_are_text_on_the_page(hostile, open_report):
     assert "<u>None</u> had 30 cases" in report.text("#external-validation")
 
 
+def test_the_word_file_has_the_pages_text_tables_and_figures(hostile, open_report):
+    report, document = open_report(hostile), docx.Document(hostile.results / "report.docx")
+    paragraphs = [paragraph.text for paragraph in document.paragraphs]
+    assert paragraphs[:2] == [f"</title>{IMAGE}", "{{ 7 * 7 }} & <i>"]
+    assert paragraphs[2].startswith("Simulated data")
+    assert {*report.page.locator("section > p, caption, li").all_text_contents()} <= {*paragraphs}
+    on_page = report.page.evaluate(
+        "[...document.querySelectorAll('table')].map(t => [...t.rows].map(r => [...r.cells].map(c => c.textContent)))"
+    )
+    assert [[[cell.text for cell in row.cells] for row in table.rows] for table in document.tables] == on_page
+    assert len(document.inline_shapes) == len(figure_names(hostile))
+    assert {code.split()[0] for code in document.element.xpath("//w:instrText/text()")} == {"SEQ"}
+
+
 def test_names_are_text_in_the_figures(hostile):
     assert TEX in figure_texts(hostile, "components")  # a legend
     assert TEX in figure_texts(hostile, "confusion")
@@ -75,6 +90,7 @@ def test_names_are_text_in_the_figures(hostile):
 def test_every_figure_is_saved_for_print_and_marked_as_simulated(hostile):
     assert figure_names(hostile) == {
         *("methods", "roc", "precision_recall", "confusion", "calibration", "decision_curve", "external_roc_1"),
+        *("external_confusion_1", "external_calibration_1", "external_decision_curve_1", "flow_chart"),
         *("heat_map_007", "heat_map_NA", "score_by_k_007", "score_by_k_NA", "stability", "selected_features"),
         *("scree", "components", "subgroups_1", "permutation", "importance_007", "importance_NA", "distributions"),
     }
@@ -174,3 +190,37 @@ def test_held_out_sites_of_one_class_each_have_no_auc_of_their_own(tmp_path, ope
     assert [line[:3] for line in report.table("By site")[1:]] == [[site, "12", "undefined"] for site in "ABCD"]
     assert "Nothing was tuned" in report.text("#methods")
     assert "Tuning was nested" not in report.text("#methods")
+
+
+def test_a_paper_with_clinical_variables_a_test_set_and_five_methods(tmp_path, open_report):
+    table = simulated_table(90, columns=16).rename(columns={"f0": "age"})
+    table = table.assign(sex=np.resize([*"FMM"], 90), set=np.repeat(["train", "test"], [60, 30]))
+    table.loc[0, "diagnosis"], table.loc[1, "age"] = None, np.nan
+    keys = {
+        "combined": {"always": ["age", "sex"]},
+        "clinical": {"features": ["age", "sex"]},
+        "few": {"features": "f1?"},
+    }
+    methods = [*({"preset": "logistic", "name": name} | more for name, more in keys.items()), "logistic", SMALL_SVM]
+    evaluation = {"test_set": {"column": "set", "value": "test"}, "importance": False}
+    project = finished(
+        tmp_path, table, QUICK, data={"clinical": ["age", "sex"]}, evaluation=evaluation, methods=methods
+    )
+    report, words = open_report(project), open_report(project).text("#methods")
+    assert report.table("Nested performance")[0] == ["Metric", *keys, "logistic", "pca_svm"]
+    assert report.table("frozen final models on the test set")[0] == report.table("Nested performance")[0]
+    lines = report.table("of each cohort")
+    assert lines[0] == ["Characteristic", "Training\n(n = 59)", "Test set\n(n = 30)", "SMD", "p"]
+    assert {line[0].strip(): line[1:3] for line in lines}["F"] == ["19 (32.2%)", "10 (33.3%)"]
+    assert {line[0].strip(): line[1:3] for line in lines}["Missing"] == ["1", "0"]
+    assert {"60 cases", "no label (1)", "59 cases analysed", "Test set"} <= {*figure_texts(project, "flow_chart")}
+    assert "drew on the 2 clinical variables (age and sex)" in words
+    assert not any(jargon in words.lower() for jargon in ("_", "?", "*", "all features", "external"))
+    assert "This is internal validation" in report.text("#answer")
+    marks = {line[0]: line[2] for line in report.table("TRIPOD+AI")}
+    assert (marks["12e"], marks["13"]) == (
+        "Partly",
+        "This run",
+    )  # no class was weighted, so there is nothing to justify
+    marks = {line[0]: line[2] for line in report.table("METRICS, for")}
+    assert (marks["26"], marks["27"]) == ("This run", "Author")

@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -15,6 +17,7 @@ def study(tmp_path_factory):
     (project.folder / "SECRET.csv").write_text("A title\n" + table.to_csv(index=False))
     table[["lesion"]].assign(age=np.arange(36) * 7 % 31)[2:].to_csv(project.folder / "SECRET ages.csv", index=False)
     other = simulated_table(12, seed=1).assign(lesion=lambda table: "SECRETE" + table.lesion, age=50)
+    other["patient"] = other["lesion"] + "P"
     other.iloc[0, :8] = np.nan
     other.to_csv(project.folder / "SECRET other.csv", index=False)
     data = {"path": str(project.folder / "SECRET.csv"), "tables": ["SECRET ages.csv"], "clinical": "age"}
@@ -25,6 +28,8 @@ def study(tmp_path_factory):
 
 def test_the_page_the_figures_and_the_models_name_no_one_unless_asked(study):
     files = study.result_bytes()
+    with zipfile.ZipFile(study.results / "report.docx") as word:
+        files |= {name: word.read(name) for name in word.namelist()}
     assert [name for name, content in files.items() if b"SECRET" in content and not name.endswith(".csv")] == []
     assert b"SECRETL000" in files["left_out.csv"] and b"SECRETEL000" in files["left_out.csv"]
     assert b"The strongest single predictors" in files["report.html"]

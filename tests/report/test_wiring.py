@@ -19,7 +19,7 @@ def test_report_settings_run_only_the_report(project):
     assert "Jobs: report, publish." in project.set().run()
     assert project.record()["fits_made"] == 0
     after = project.result_bytes()
-    assert [name for name in after if after[name] != before[name]] == ["report.html"]
+    assert sorted(name for name in after if after[name] != before[name]) == ["report.docx", "report.html"]
     page = after["report.html"].partition(b"<details>")[0]  # the config follows
     assert page == before["report.html"].partition(b"<details>")[0].replace(b">s</", b">Another title</")
 

@@ -4,8 +4,11 @@ import json
 
 import pytest
 
+from lesionflow.splitting.design import Design
+from lesionflow.tables.stability import grid_edges
 from tests.pipeline.runner import cut_search, run_here
 from tests.project import simulated_table
+from tests.studies import simulated_cohort, study_of
 
 SVM = {"preset": "pca_svm", "C": [1, 8], "gamma": 0.01}
 
@@ -84,3 +87,14 @@ def test_constant_columns_with_nothing_to_search(project, method):
     project.save_table()
     run_here(project.set(methods=[SVM | {"C": 1} | method]))
     assert reported(project) == {"choices": {3}, "stability": {3}, "grid": [3], "final": 3, "record": [3]}
+
+
+def test_a_tie_at_the_edge_of_a_grid_does_not_speak_for_a_wider_one():
+    def low_edge(signal, values):
+        method = {"preset": "logistic", "C": values, "metric": "auc"}
+        study = study_of(simulated_cohort(signal=signal), Design(repeats=4, inner_folds=3), method)
+        return next(line for line in grid_edges(study) if line["edge"] == "low")
+
+    tied, beaten = low_edge(30, [0.1, 1, 10]), low_edge(0.8, [0.01, 1000])
+    assert (tied["share"], tied["rising"]) == (1, 0)
+    assert beaten["share"] == beaten["rising"] > 0

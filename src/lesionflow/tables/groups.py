@@ -32,9 +32,16 @@ def subgroup_lines(held_out: HeldOut, cohort: Cohort, columns: Sequence[str], es
 
 def shared_columns(cohort: Cohort, study: Study) -> list[str]:
     """The subgroup columns that a cohort has, but for those that would only list its patients."""
-    names, patients = {*cohort.ids, *(cohort.patients or ())}, len(set(cohort.patients or cohort.ids))
-    values = {column: set(cohort.annotations[column]) for column in study.subgroups if column in cohort.annotations}
-    return [column for column, found in values.items() if not (found <= names and len(found) == patients)]
+    return [
+        column
+        for column in study.subgroups
+        if column in cohort.annotations and not any(_lists_patients(one, column) for one in (cohort, study.cohort))
+    ]
+
+
+def _lists_patients(cohort: Cohort, column: str) -> bool:
+    values, patients = set(cohort.annotations[column]), set(cohort.patients or cohort.ids)
+    return values <= {*cohort.ids, *patients} and len(values) == len(patients)
 
 
 def patients(study: Study) -> Rows:

@@ -39,7 +39,7 @@ def roc(results: Results) -> Iterator[Drawing]:
     table, key, where = ("metrics", "method", {}) if results.two_classes else ("classes", "class", _headline(results))
     areas = {row[key]: row for row in results.rows(table, protocol=NESTED, metric=metric, **where)}
     if curves := _curves(results, "roc", protocol=NESTED):
-        area = "pooled AUC" if metric == "auc_pooled" else "mean AUC over test sets"
+        area = "pooled AUC" if metric == "auc_pooled" else "mean AUC over splits"
         legend = f"The legend gives the {area} ({results.confidence} CI)."
         caption = f"ROC curves {_of_what(results)}, {_averaging(results)}. {legend}"
         yield Drawing("roc", _roc(results, curves, areas), caption)
@@ -163,9 +163,9 @@ def _of_what(results: Results) -> str:
 
 def _averaging(results: Results) -> str:
     if results.facts["splits"] == 1:
-        return "nested, on the one test set"
+        return "nested, on the one split"
     return {
-        "holdout": "nested and averaged over the test sets",
+        "holdout": "nested and averaged over the splits",
         "kfold": "nested, pooled over each round's folds and averaged over rounds",
         "leave_one_out": "from the pooled nested scores",
         "hold_out_by": "nested and averaged over the held-out sets",

@@ -49,9 +49,10 @@ def flow_chart(results: Results) -> Iterator[Drawing]:
 
 def _branch(results: Results, title: str, cases: pd.DataFrame, left_out: pd.DataFrame) -> Branch:
     reasons, patients = Counter(left_out.get("reason", [])), len({*cases["group"]} - {""})
+    averaged = "blocks" in results.facts["spectra"]  # what was left out are then spectra, which no sum makes cases of
     return Branch(
-        [title, counted(len(cases) + reasons.total(), "case")],
-        [f"{reasons.total():,} left out"] * bool(reasons) + [f"{count:,}: {why}" for why, count in reasons.items()],
+        [title, "Spectra, before averaging" if averaged else counted(len(cases) + reasons.total(), "case")],
+        [f"{reasons.total():,} left out"] * bool(reasons) + [f"{why} ({count:,})" for why, count in reasons.items()],
         [
             f"{counted(len(cases), 'case')} analysed",
             *[f"from {counted(patients, 'patient')}"] * bool(patients),

@@ -18,7 +18,7 @@ def describe_estimates(results: Results) -> list[str]:
     design, unit = results.design, results.unit
     sentences = ["The AUC compared cases of different patients only."] * (unit == "patient")
     if results.facts["splits"] == 1:
-        return [*sentences, "Metrics were computed on the one test set.", f"Their {ONE_SET}"]
+        return [*sentences, "Metrics were computed on the one split's held-out cases.", f"Their {ONE_SET}"]
     if results.pooled:
         sentences += [
             f"Leaving out one {unit} tilts the training set against their class, which biases pooled results downward.",
