@@ -142,3 +142,24 @@ def test_refits_that_agree_do_not_make_an_interval_narrower_than_the_patients_wa
     tests = [scored(0)] * 5
     estimate = replace(held_out(tests), bootstrap=numbered(tests * 200)).estimate(METRICS["sensitivity"])
     assert estimate[2:4] == pytest.approx(proportion_confint(estimate.mean * 20, 20, method="wilson"))
+
+
+@pytest.mark.parametrize("name", ["auc", "balanced_accuracy", "mcc"])
+def test_sites_of_one_class_do_not_narrow_the_interval_of_a_metric_that_leaves_them_out(name):
+    def estimate(others):
+        large = scored(1, 2 * others)._replace(units=8 + np.arange(2 * others))
+        sites = [scored(0, 8), large.take(large.labels == 0), large.take(large.labels == 1)]
+        return HeldOut(Design("hold_out_by", hold_out_by="site"), numbered(sites), 3, 0.5).estimate(METRICS[name])
+
+    few, many = estimate(2), estimate(200)
+    assert (many.mean, many.ci_low, many.ci_high) == (few.mean, few.ci_low, few.ci_high)
+    assert many.ci_high - many.ci_low > 0.4
+
+
+def test_a_subgroups_leave_pair_out_auc_rests_on_the_pairs_within_it():
+    singly = scored(0, shift=20)
+    pairs = HeldOut(Design("leave_one_out"), singly._replace(sets=singly.rows // 2), 20, 1 / 39, singly=singly)
+    inside = (singly.rows < 2) | np.isin(singly.rows % 4, [0, 3])  # one whole pair, and half of each other one
+    found = pairs.part(lambda rows: rows.take(inside[rows.rows])).estimate(metrics.AUC)
+    assert found.mean == 1
+    assert found.ci_low < 0.5

@@ -12,7 +12,7 @@ from lesionflow.splitting.bootstrap import BOOTSTRAPS, SPLITS_A_BOOTSTRAP
 from lesionflow.splitting.design import Design
 from lesionflow.statistics.counts import count
 from lesionflow.statistics.intervals import BOOTSTRAP, ONE_MODEL, QUICK, Estimate, bootstrap_rows, student, wilson
-from lesionflow.statistics.metrics import Metric, defined_mean
+from lesionflow.statistics.metrics import AUC, Metric, defined_mean
 from lesionflow.statistics.tested import Tested
 from lesionflow.statistics.variance import between_bootstraps, corrected_error, pseudo_values, sample_variance
 
@@ -80,13 +80,16 @@ class HeldOut:
             return Estimate()
         values, mean = self.values(metric), self.mean(metric)
         sd, undefined = math.sqrt(sample_variance(values)), int(np.isnan(values).sum())
-        return self.around(metric, Estimate(mean, sd, undefined=undefined))
+        return self.around(metric, Estimate(mean, sd, undefined=undefined), self._behind(metric))
 
-    def around(self, metric: Metric, found: Estimate) -> Estimate:
-        """With an interval. `found` is this estimate of the metric, or a kindred one that borrows its precision."""
+    def around(self, metric: Metric, found: Estimate, behind: Tested) -> Estimate:
+        """With an interval. `found` is this estimate of the metric, or a kindred one that borrows its precision.
+
+        `behind` are the rows that it was taken from.
+        """
         if math.isnan(value := found.mean):
             return found
-        span, patients = metric.high - metric.low, metric.patients(self.weighted, value)
+        span, patients = metric.high - metric.low, metric.patients(behind, value)
         share = min(max((value - metric.low) / span, 0), 1)
         if self.bootstrap is not None and not self.is_one_model:
             if (variance := self.bootstrap_variance(metric) / span**2) > 0 and 1e-12 < share < 1 - 1e-12:
@@ -118,10 +121,17 @@ class HeldOut:
         tested = self.tested if self.singly is None else self.singly
         size = self.design.folds if self.design.scheme == "kfold" else tested.sets.max(initial=0) + 1
         rounds = HeldOut(self.design, tested._replace(sets=tested.sets // size))
-        if math.isnan(self.mean(metric)):  # as when each site has one class
-            return rounds.estimate(metric) if rounds.used == 1 else self.around(metric, Estimate(rounds.mean(metric)))
+        if math.isnan(self.mean(metric)) and rounds.used == 1:  # as when each site has one class
+            return rounds.estimate(metric)
         values = rounds.values(metric)
-        return self.around(metric, Estimate(rounds.mean(metric), math.sqrt(sample_variance(values))))
+        return self.around(metric, Estimate(rounds.mean(metric), math.sqrt(sample_variance(values))), tested)
+
+    def _behind(self, metric: Metric) -> Tested:
+        """The rows that bear on the estimate. Those of a test set with one class add nothing to an AUC, say."""
+        tested = self.weighted
+        if metric.is_share or (self._is_pooled(metric) and metric is not AUC):
+            return tested.take(tested.weights > 0)
+        return tested.take((tested.weights > 0) & ~np.isnan(metric.of(self.counts))[tested.sets])
 
     def _is_pooled(self, metric: Metric) -> bool:
         return self.singly is not None or (metric.needs_pooling and self.design.scheme == "kfold")
