@@ -91,3 +91,10 @@ def test_only_a_named_method_is_called_primary(project):
     assert "logistic was prespecified as the primary one" in page(project)
     with pytest.raises(InputError, match=r"no method is called 'logistik'.*logistic"):
         project.set(primary="logistik").plan()
+
+
+def test_naming_a_clinical_variable_refits_the_methods_that_scale_it_apart(project):
+    run_here(project.set(methods=[{"preset": "pls_da", "k": 1}]))
+    before = project.read("predictions")["score"]
+    run_here(project.set(data={"clinical": "f0"}))
+    assert not project.read("predictions")["score"].equals(before)

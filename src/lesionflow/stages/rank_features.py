@@ -40,7 +40,8 @@ class Spec:
 def key_of(study: "PlannedStudy", view: View) -> str:
     sites = study.cohort.annotations.get(view.harmonise_by or "")
     harmonised = sites and (sites, list(study.cohort.categories))
-    return digest(study.fits_key, asdict(view), harmonised, code_digest("scripts/rank_features.py"))
+    scaled_apart = study.cohort.clinical if view.scaling == "centre" else []
+    return digest(study.fits_key, asdict(view), harmonised, scaled_apart, code_digest("scripts/rank_features.py"))
 
 
 def plan(study: "PlannedStudy", search: Search) -> PacksBySplit:
