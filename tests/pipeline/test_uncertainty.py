@@ -1,8 +1,11 @@
 """The bootstrap, the learning curve and the clinical comparison, from the config to the page."""
 
+from unittest.mock import patch
+
 import pytest
 
 from lesionflow.errors import InputError
+from lesionflow.stages import run_bootstrap
 from tests.pipeline.runner import run_here, stages
 from tests.project import SMALL_SVM, simulated_table
 
@@ -98,3 +101,15 @@ def test_naming_a_clinical_variable_refits_the_methods_that_scale_it_apart(proje
     before = project.read("predictions")["score"]
     run_here(project.set(data={"clinical": "f0"}))
     assert not project.read("predictions")["score"].equals(before)
+
+
+def test_an_estimator_that_refuses_a_small_training_set_loses_only_that_refit(project):
+    project.table = simulated_table(24)
+    project.save_table()
+    neighbours = {"estimator": "sklearn.neighbors.KNeighborsClassifier", "name": "neighbours"}
+    evaluation = BOOTSTRAP | {"learning_curve": True, "importance": False}
+    with patch.object(run_bootstrap, "BOOTSTRAPS", 6):
+        run_here(project.set(methods=[neighbours, FIXED], evaluation=evaluation))
+    assert set(project.read("metrics")["interval"]) == {"bootstrap"}
+    sizes = project.read("learning_curve").query("metric == 'auc'").groupby("method")["patients"].agg(list)
+    assert sizes["neighbours"] == sizes["logistic"][2:]

@@ -1,6 +1,7 @@
 """What the bootstrap and the learning curve share: whole nested refits, of which only the test results are kept."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from lesionflow.cache.packs import Pack
 from lesionflow.cache.planner import Wanted
 from lesionflow.cache.specs import Cells, Packs
 from lesionflow.cohort import Cohort
+from lesionflow.errors import InputError
 from lesionflow.files import digest
 from lesionflow.native.processor import processor
 from lesionflow.recipe import Method
@@ -58,7 +60,10 @@ def plan(stage: str, study: "PlannedStudy", method: Method, batches: list[str], 
 def run_batch(spec: Spec, output: Output, cohort: Cohort, batch: str, splits: Iterable[Split]) -> None:
     from lesionflow.statistics.refitting import refit
 
-    refits = [refit(spec.method, cohort, split, spec.operating_point) for split in splits]
+    refits = []
+    for split in splits:
+        with suppress(InputError):  # an estimator may need more training rows than this split has
+            refits.append(refit(spec.method, cohort, split, spec.operating_point))
     if refits:
         tested = pool([found.tested for found in refits])
         output.add(f"{batch}/rows", np.array([tested.rows, tested.sets, tested.calls], np.int32))

@@ -27,7 +27,9 @@ def learning_curve(study: Study) -> Rows:
         curve, (numbers, places) = {}, np.divmod(tested.sets, len(SHARES))
         for place, (test, train) in means.items():
             at_size = tested._replace(sets=numbers).take(places == place)
-            curve[round(train)] = HeldOut(design, at_size, numbers.max() + 1, overlap(design, test, train))
+            held_out = HeldOut(design, at_size, numbers.max() + 1, overlap(design, test, train))
+            if held_out.used == sets:  # the method may have refused so few rows
+                curve[round(train)] = held_out
         for metric in "auc", "balanced_accuracy":
             for patients, held_out in curve.items():
                 gain, low, high, _ = difference(OVERALL[metric], curve[max(curve)], held_out)

@@ -48,6 +48,7 @@ def _bootstrap(results: Results) -> list[str]:
         f"For 95% confidence intervals the whole procedure, tuning included, was bootstrapped ({CAI}).",
         f"In each of {BOOTSTRAPS} samples of the {unit}s, drawn within class, it was redone on {splits}, with all "
         f"copies of a {unit} on one side of every split and fold.",
+        f"A split was skipped if it tested no {unit} or left too few to tune and fit on.",
         f"The variance was that between the samples, less the part due to having few splits{own}.",
         "Intervals are Wilson's on the effective sample size that this variance gives, which was not allowed to exceed "
         f"that of the {unit}s on which the metric rests.",
@@ -92,7 +93,7 @@ def describe_tests(results: Results) -> list[str]:
         sentences.append(f"Held-out results were broken down by {joined(columns)}, with no refitting.")
     if site := results.design.hold_out_by:
         sentences.append(f"For a single held-out {site}, {ONE_SET}")
-    if sizes := results.distinct("learning_curve", "patients"):
+    if sizes := sorted(results.distinct("learning_curve", "patients")):
         tests = f"each held-out {site}" if site else "the folds of repeated stratified cross-validation"
         sentences.append(
             f"For a learning curve, the nested procedure was trained on random subsets of about "
