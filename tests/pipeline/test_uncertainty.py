@@ -113,3 +113,16 @@ def test_an_estimator_that_refuses_a_small_training_set_loses_only_that_refit(pr
     assert set(project.read("metrics")["interval"]) == {"bootstrap"}
     sizes = project.read("learning_curve").query("metric == 'auc'").groupby("method")["patients"].agg(list)
     assert sizes["neighbours"] == sizes["logistic"][2:]
+
+
+def test_sites_of_one_class_lead_with_their_accuracy_and_the_pooled_auc_has_a_caution(project):
+    project.table = project.table.assign(site=project.table["diagnosis"].str[0] + ["1", "2"] * 30)
+    project.save_table()
+    run_here(project.set(methods=[FIXED], evaluation={"hold_out_by": "site", "learning_curve": True}, report=True))
+    accuracy = project.read("subgroups").query("value == 'b1' and metric == 'accuracy'")["mean"].item()
+    assert f"the accuracy of logistic was {accuracy:.3f}" in page(project)
+    assert "undefined at" not in page(project)
+    assert "it may be far too low" in page(project)
+    assert "bootstrap samples of the stored scores" in page(project)
+    assert "There is no learning curve" in page(project)
+    assert not (project.results / "learning_curve.csv").exists()

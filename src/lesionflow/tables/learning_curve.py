@@ -32,6 +32,8 @@ def learning_curve(study: Study) -> Rows:
                 curve[round(train)] = held_out
         for metric in "auc", "balanced_accuracy":
             for patients, held_out in curve.items():
+                if np.isnan(held_out.mean(OVERALL[metric])):  # as when each site has one class
+                    continue
                 gain, low, high, _ = difference(OVERALL[metric], curve[max(curve)], held_out)
                 line = {"method": name, "patients": patients, "metric": metric}
                 yield (

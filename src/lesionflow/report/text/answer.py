@@ -47,6 +47,14 @@ def cautions(results: Results) -> list[str]:
     if missed := [name for name, share in _recognised(results).items() if share < RARELY_FOUND]:
         names = joined(map(spoken, missed), most=5)
         found.append(f"Under {RARELY_FOUND:.0%} of the cases of {names} were recognised, which accuracy can hide.")
+    if _area(results)["metric"] == "auc_pooled":
+        found.append(
+            "No test set had an AUC of its own, so this one pools the scores of different models. Holding out cases "
+            "of one class tilts the model against that class, so it may be far too low."
+        )
+    sizes_tried = results.rows("learning_curve", method=results.headline, metric="auc")
+    if results.config["evaluation"]["learning_curve"] and len(sizes_tried) < 2:
+        found.append("There is no learning curve, because fewer than two training sizes gave an AUC.")
     if results.approximate:
         found.append("The intervals are approximate. For a paper, set evaluation.intervals to bootstrap.")
     if not results.patients():
@@ -83,16 +91,22 @@ def _recognised(results: Results) -> dict[str, float]:
 def _sites(results: Results) -> list[str]:
     if not results.few_sites:
         return []
-    site = results.design.hold_out_by
-    clauses = [
-        f"{results.numbers.estimate(row, prefix='95% CI ')} at {row['value']} ({counted(row['cases'], 'case')})"
-        for row in results.rows("subgroups", method=results.headline, column=site, metric="auc")
-    ]
-    return [
-        f"Each {site} was tested on a model that had seen none of its cases. The AUC of {results.headline} was "
-        f"{joined(clauses)}.",
-        f"Go by these: a mean of {len(clauses)} says little about the next {site}, and what follows is that mean.",
-    ]
+    site, clauses = results.design.hold_out_by, defaultdict(list)
+    for (value, cases), rows in results.grouped(
+        "subgroups", "value", "cases", method=results.headline, column=site
+    ).items():
+        metric = "auc" if defined(rows["auc"]) else "accuracy"
+        figure = results.numbers.estimate(rows[metric], prefix="95% CI ")
+        clauses[metric].append(f"{figure} at {value} ({counted(cases, 'case')})")
+    sentences = [f"Each {site} was tested on a model that had seen none of its cases."]
+    if clauses["auc"]:
+        sentences.append(f"The AUC of {results.headline} was {joined(clauses['auc'])}.")
+    if clauses["accuracy"]:
+        sentences.append(
+            f"An AUC needs patients of different classes. Where they were lacking, the accuracy of {results.headline} "
+            f"was {joined(clauses['accuracy'])}."
+        )
+    return [*sentences, f"Go by these: what follows takes them together, and so few say little about the next {site}."]
 
 
 def _size(results: Results) -> list[str]:

@@ -4,11 +4,11 @@ from lesionflow.errors import counted
 from lesionflow.report.formatting import METRICS, joined
 from lesionflow.report.results import Results
 from lesionflow.splitting.bootstrap import BOOTSTRAPS, SPLITS_A_BOOTSTRAP, training_share
-from lesionflow.statistics.intervals import BOOTSTRAP_ROUNDS
+from lesionflow.statistics.intervals import BOOTSTRAP_ROUNDS, ONE_MODEL
 
 ONE_SET = (
     "95% confidence intervals are Wilson's for proportions of independent cases, and otherwise percentile intervals "
-    f"from {BOOTSTRAP_ROUNDS:,} bootstrap samples of patients."
+    f"from {BOOTSTRAP_ROUNDS:,} bootstrap samples of patients, or Wilson's if those all gave one value."
 )
 CAI = "Cai et al., arXiv:2307.00260"
 NADEAU = "Nadeau and Bengio, Machine Learning 2003;52:239"
@@ -34,7 +34,16 @@ def describe_estimates(results: Results) -> list[str]:
         sentences.append(f"{pooled} take the folds of a round together.")
     elif design.hold_out_by:
         sentences.append("The pooled AUC takes the scores of all test sets together.")
+        if _pools_as_one_set(results):
+            sentences.append(
+                "No test set had an AUC of its own, so the pooled AUC's interval treats them as one: it comes from "
+                "bootstrap samples of the stored scores, with no refitting."
+            )
     return sentences + (_quick(results) if results.approximate else _bootstrap(results))
+
+
+def _pools_as_one_set(results: Results) -> bool:
+    return results.estimates(results.headline).get("auc_pooled", {}).get("interval") == ONE_MODEL
 
 
 def _bootstrap(results: Results) -> list[str]:
@@ -44,6 +53,7 @@ def _bootstrap(results: Results) -> list[str]:
         some = "each" if sites <= SPLITS_A_BOOTSTRAP else f"{SPLITS_A_BOOTSTRAP} at random"
         splits = f"splits that held out {some} of the values of {design.hold_out_by}"
     own = ", plus the squared standard error of the mean over the estimate's own test sets" * (not results.pooled)
+    pooled = " and pooled" * (design.scheme != "holdout" and not _pools_as_one_set(results))
     return [
         f"For 95% confidence intervals the whole procedure, tuning included, was bootstrapped ({CAI}).",
         f"In each of {BOOTSTRAPS} samples of the {unit}s, drawn within class, it was redone on {splits}, with all "
@@ -52,7 +62,7 @@ def _bootstrap(results: Results) -> list[str]:
         f"The variance was that between the samples, less the part due to having few splits{own}.",
         "Intervals are Wilson's on the effective sample size that this variance gives, which was not allowed to exceed "
         f"that of the {unit}s on which the metric rests.",
-        f"Tuned-once{' and pooled' * (design.scheme != 'holdout')} results borrow the variance of the nested ones.",
+        f"Tuned-once{pooled} results borrow the variance of the nested ones.",
     ]
 
 
