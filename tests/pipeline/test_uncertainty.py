@@ -1,10 +1,13 @@
 """The bootstrap, the learning curve and the clinical comparison, from the config to the page."""
 
+import glob
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 
 from lesionflow.errors import InputError
+from lesionflow.features.transform import named_columns
 from lesionflow.stages import run_bootstrap
 from tests.pipeline.runner import run_here, stages
 from tests.project import SMALL_SVM, simulated_table
@@ -126,3 +129,30 @@ def test_sites_of_one_class_lead_with_their_accuracy_and_the_pooled_auc_has_a_ca
     assert "bootstrap samples of the stored scores" in page(project)
     assert "There is no learning curve" in page(project)
     assert not (project.results / "learning_curve.csv").exists()
+
+
+@pytest.mark.parametrize("name", ["ECOG>=2", "f[1]"])
+def test_the_default_methods_take_a_clinical_column_by_its_name_and_not_as_a_pattern(project, name):
+    project.table = project.table.assign(**{name: ["low", "high", "none"] * 20})
+    project.save_table()
+    del project.config["methods"]
+    plan = project.set(data={"clinical": glob.escape(name)}).plan()
+    cohort, views = plan.data.cohort, {m.name: m.resolve().searches[0].view for m in plan.config.methods}
+    used = {
+        key: [cohort.feature_names[c] for c in named_columns(view, cohort.feature_names)[1]]
+        for key, view in views.items()
+    }
+    assert used["clinical"] == cohort.clinical
+    assert used["imaging"] == [f"f{column}" for column in range(8)]
+
+
+def test_a_clinical_model_beside_raw_spectra_is_not_said_to_be_tuned_alike(project):
+    spectra = np.random.default_rng(0).normal(size=(24, 40)).cumsum(axis=1) + 50
+    bands = {str(1000 + 4 * place): values for place, values in enumerate(spectra.T)}
+    project.table = simulated_table(24)[["lesion", "diagnosis"]].assign(age=range(40, 64), **bands)
+    project.save_table()
+    del project.config["methods"]
+    evaluation = {"repeats": 2, "inner_folds": 2, "importance": False}
+    run_here(project.set(data={"clinical": "age"}, evaluation=evaluation, report=True))
+    assert "Does imaging add anything" in page(project)
+    assert "tuned alike" not in page(project)

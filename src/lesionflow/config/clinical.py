@@ -1,8 +1,11 @@
 """The methods that answer "does imaging add anything to the clinic's variables?"."""
 
+import glob
+
 from lesionflow.cohort import Cohort
 from lesionflow.config.methods import MethodConfig
 from lesionflow.features.transform import named_columns
+from lesionflow.recipe import View
 
 CLINICAL, IMAGING, COMBINED = "clinical", "imaging", "combined"
 _WHICH_FEATURES = {"name", "features", "always", "without"}
@@ -12,9 +15,18 @@ def clinical_methods(cohort: Cohort) -> list[MethodConfig]:
     """`auto` three times, so that they differ in their features alone. None unless there are both kinds."""
     if not 0 < len(cohort.clinical) < len(cohort.feature_names):
         return []
-    columns = list(dict.fromkeys(cohort.categories.get(name, [name])[0] for name in cohort.clinical))
+    columns = _naming_clinical(cohort)
     keys = {COMBINED: "always", CLINICAL: "features", IMAGING: "without"}
     return [MethodConfig.model_validate({"preset": "auto", "name": name, key: columns}) for name, key in keys.items()]
+
+
+def _naming_clinical(cohort: Cohort) -> list[str]:
+    """The columns' own names, unless one that has such as * or = in it would be read as other features."""
+    columns = list(dict.fromkeys(cohort.categories.get(name, [name])[0] for name in cohort.clinical))
+    named = named_columns(View("none", features=tuple(columns)), cohort.feature_names)[1]
+    if {cohort.feature_names[column] for column in named} == set(cohort.clinical):
+        return columns
+    return list(map(glob.escape, cohort.clinical))
 
 
 def added_value_pairs(methods: list[MethodConfig], cohort: Cohort) -> list[tuple[str, str]]:

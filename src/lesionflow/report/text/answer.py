@@ -188,9 +188,11 @@ def _added_value(results: Results) -> list[str]:
         verdict = "This study does not show that it does"
         if row["p_holm"] < 0.05:
             verdict = "Yes" if row["difference"] > 0 else "No, it did harm"
+        alike = results.methods[both].families.keys() == results.methods[alone].families.keys()
+        tuned = "was tuned alike" if alike else "chose among classifiers for tables and not for spectra"
         sentences.append(
             f"Does imaging add anything to the clinical variables? {verdict}: the AUC of {both} minus that of {alone}, "
-            f"which was tuned alike, was {results.numbers.estimate(row, 'difference', '95% CI ')}, with "
+            f"which {tuned}, was {results.numbers.estimate(row, 'difference', '95% CI ')}, with "
             f"{p_value(row['p_holm'], named=True)} after Holm's adjustment."
         )
     return sentences
