@@ -6,6 +6,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
+from lesionflow import load_model
 from lesionflow.errors import InputError
 from lesionflow.features.transform import named_columns
 from lesionflow.stages import run_bootstrap
@@ -156,3 +157,28 @@ def test_a_clinical_model_beside_raw_spectra_is_not_said_to_be_tuned_alike(proje
     run_here(project.set(data={"clinical": "age"}, evaluation=evaluation, report=True))
     assert "Does imaging add anything" in page(project)
     assert "tuned alike" not in page(project)
+
+
+def predicted_by_saved_model(project, method):
+    project.save_table()
+    run_here(project.set(methods=[method]))
+    return load_model(project.results / "models" / "logistic.json").predict(project.table)
+
+
+def test_predictions_in_python_explain_their_cut_off(project):
+    found = predicted_by_saved_model(project, FIXED)
+    assert f"is above {found['probability_cutoff'][0]:.3g}. The cut-off need not be 0.5" in found.attrs["notes"][-1]
+
+
+def test_no_cut_off_is_claimed_where_every_probability_is_the_same(project):
+    project.table = simulated_table(signal=0, seed=1)
+    found = predicted_by_saved_model(project, FIXED)
+    assert (found["probability"].nunique(), found["predicted"].nunique()) == (1, 2)
+    assert "every case gets the same probability" in found.attrs["notes"][-1]
+
+
+def test_calls_of_a_less_probable_class_are_counted_and_explained(project):
+    project.table = simulated_table(classes=("a", "b", "c")).assign(diagnosis=["a"] * 44 + ["b", "c"] * 8)
+    found = predicted_by_saved_model(project.set(data={"positive": None}), FIXED | {"class_weight": "balanced"})
+    others = (found["probability"] < found.filter(like="probability_").max(axis=1)).sum()
+    assert f"In {others} cases the class that is called is not the most probable" in found.attrs["notes"][-1]

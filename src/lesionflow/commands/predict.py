@@ -54,12 +54,6 @@ def run(arguments: argparse.Namespace) -> None:
     content = csv_bytes(pd.DataFrame(predictions.columns))
     for note in cases.notes + predictions.notes:
         print(note, file=sys.stderr)
-    if len(model.classes) == 2:
-        print(
-            f"A case is called {model.classes[1]!r} when its probability is above "
-            f"{model.calibration.cutoff_probability:.2f}. {WHY_NOT_HALF}",
-            file=sys.stderr,
-        )
     if output is None:
         sys.stdout.buffer.write(content)
         return

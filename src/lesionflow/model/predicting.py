@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from lesionflow.arrays import Array
+from lesionflow.calibration import WHY_NOT_HALF
 from lesionflow.cohort import SPECTRUM_FAULT, Cohort
 from lesionflow.config.data import DataConfig, listed
 from lesionflow.config.images import ImagesConfig, as_trained
@@ -64,7 +65,25 @@ def predict(model: Model, cases: Cohort) -> Predictions:
     for column, seen in {by: transform.sites for by, transform in model.predictor.views if by}.items():
         if unseen := sorted(set(cases.annotations[column]) - set(seen)):
             notes.append(f"ComBat has not seen {column} {listing(unseen)}, so those cases are not harmonised.")
+    notes += _about_calls(model, calls[~unmeasured], probabilities[~unmeasured])
     return Predictions(columns, notes, scores, calls, probabilities)
+
+
+def _about_calls(model: Model, calls: Array, probabilities: Array) -> list[str]:
+    """Why a call can seem at odds with the probability beside it."""
+    if len(model.classes) > 2:
+        others = int(np.count_nonzero(probabilities[np.arange(len(calls)), calls] < probabilities.max(axis=1)))
+        return [
+            f"In {counted(others, 'case')} the class that is called is not the most probable one. A call goes by the "
+            "scores, while a probability also allows for how rare each class was in the training cohort."
+        ] * bool(others)
+    if model.calibration.platt[0, 0] == 0:
+        return [
+            "This model's scores did not tell the classes apart in its training cohort, so every case gets the same "
+            "probability. The calls go by the scores, and should not be relied on."
+        ]
+    cutoff = model.calibration.cutoff_probability
+    return [f"A case is called {model.classes[1]!r} when its probability is above {cutoff:.3g}. {WHY_NOT_HALF}"]
 
 
 def read_new_cases(model: Model, paths: Sequence[Path | str], **keys: Any) -> Cohort:
