@@ -108,15 +108,15 @@ def test_naming_a_clinical_variable_refits_the_methods_that_scale_it_apart(proje
 
 
 def test_an_estimator_that_refuses_a_small_training_set_loses_only_that_refit(project):
-    project.table = simulated_table(24)
+    project.table = simulated_table(24).assign(site=["north", "south", "east"] * 8)
     project.save_table()
     neighbours = {"estimator": "sklearn.neighbors.KNeighborsClassifier", "name": "neighbours"}
-    evaluation = BOOTSTRAP | {"learning_curve": True, "importance": False}
+    evaluation = BOOTSTRAP | {"hold_out_by": "site", "learning_curve": True, "importance": False}
     with patch.object(run_bootstrap, "BOOTSTRAPS", 6):
         run_here(project.set(methods=[neighbours, FIXED], evaluation=evaluation))
     assert set(project.read("metrics")["interval"]) == {"bootstrap"}
     sizes = project.read("learning_curve").query("metric == 'auc'").groupby("method")["patients"].agg(list)
-    assert sizes["neighbours"] == sizes["logistic"][2:]
+    assert sizes["neighbours"] == sizes["logistic"][-2:]
 
 
 def test_sites_of_one_class_lead_with_their_accuracy_and_the_pooled_auc_has_a_caution(project):
