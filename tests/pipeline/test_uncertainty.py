@@ -182,3 +182,12 @@ def test_calls_of_a_less_probable_class_are_counted_and_explained(project):
     found = predicted_by_saved_model(project.set(data={"positive": None}), FIXED | {"class_weight": "balanced"})
     others = (found["probability"] < found.filter(like="probability_").max(axis=1)).sum()
     assert f"In {others} cases the class that is called is not the most probable" in found.attrs["notes"][-1]
+
+
+def test_a_cohort_of_six_has_no_learning_curve_and_its_pooled_curves_are_called_biased(project):
+    project.table = simulated_table(6)
+    project.save_table()
+    run_here(project.set(methods=[FIXED], evaluation={"scheme": "leave_one_out", "learning_curve": True}, report=True))
+    assert not (project.results / "learning_curve.csv").exists()
+    assert "There is no learning curve" in page(project)
+    assert "scores of plain leave-one-out, which biases them downward. The legend" in page(project)

@@ -30,6 +30,8 @@ def learning_curve(study: Study) -> Rows:
             held_out = HeldOut(design, at_size, numbers.max() + 1, overlap(design, test, train))
             if held_out.used == sets:  # the method may have refused so few rows
                 curve[round(train)] = held_out
+        if len(curve) < 2:
+            continue
         for metric in "auc", "balanced_accuracy":
             for patients, held_out in curve.items():
                 if np.isnan(held_out.mean(OVERALL[metric])):  # as when each site has one class

@@ -160,7 +160,7 @@ def _averaging(results: Results) -> str:
     return {
         "holdout": "nested and averaged over the test sets",
         "kfold": "nested, pooled over each round's folds and averaged over rounds",
-        "leave_one_out": "from the pooled nested scores",
+        "leave_one_out": "from the pooled nested scores of plain leave-one-out, which biases them downward",
         "hold_out_by": "nested and averaged over the held-out sets",
     }[results.design.scheme]
 
