@@ -44,7 +44,8 @@ def test_the_bootstrap_is_the_default_and_is_kept_when_repeats_or_subgroups_chan
     for name in "metrics", "subgroups", "patients", "calibration":
         table = project.read(name)
         assert set(table["interval"]) == {"bootstrap"}
-        assert ((table["ci_low"] < table["mean"]) & (table["mean"] < table["ci_high"])).all()
+        perfect = (table["mean"] == 1) & (table["ci_high"] == 1)
+        assert ((table["ci_low"] < table["mean"]) & ((table["mean"] < table["ci_high"]) | perfect)).all()
     assert "run_bootstrap" in stages(project.set(evaluation={"operating_point": "youden"}).plan())
 
 

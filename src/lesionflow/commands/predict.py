@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from lesionflow.calibration import WHY_NOT_HALF
 from lesionflow.cohort import Cohort
 from lesionflow.commands.options import add_tables_option, refuse_overwriting
 from lesionflow.csv_writer import csv_bytes
