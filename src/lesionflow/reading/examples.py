@@ -102,7 +102,10 @@ def simulated_images() -> Example:
     return ["nodule", "diagnosis", "ct", "mask"], simulated.write_example()
 
 
-EXAMPLES = {example.__name__: example for example in (wisconsin, simulated_clinic, simulated_ct, simulated_raman, simulated_images)}
+EXAMPLES = {
+    example.__name__: example
+    for example in (wisconsin, simulated_clinic, simulated_ct, simulated_raman, simulated_images)
+}
 
 
 def example_sheet(name: str, decimal: str) -> Sheet:
