@@ -99,6 +99,17 @@ def test_features_csv_gives_the_same_study_as_a_table(study, tmp_path):
     assert other.result_bytes()["predictions.csv"] == study.result_bytes()["predictions.csv"]
 
 
+def test_a_test_set_is_measured_with_the_rest_and_kept_from_training(tmp_path):
+    project = image_project(tmp_path, count=14)
+    project.table["set"] = ["train"] * 12 + ["test"] * 2
+    project.save_table()
+    project.set(evaluation={"test_set": {"column": "set", "value": "test"}})
+    assert "2 in the test set" in project.run("--dry-run")
+    assert run(project) == 14
+    ids = list(project.table["lesion"])
+    assert (list(project.read("cohort")["id"]), list(project.read("test_predictions")["id"])) == (ids[:12], ids[12:])
+
+
 def test_the_default_methods_gain_the_size_baseline(study):
     del study.config["methods"]
     assert [method.name for method in study.set().plan().config.methods][-1] == "size_only"

@@ -114,6 +114,20 @@ def test_it_may_be_a_file_of_its_own(study, tmp_path):
     assert stacked.result_bytes()["test_metrics.csv"] == study.result_bytes()["test_metrics.csv"]
 
 
+def test_its_spectra_have_no_say_in_the_studys_wavenumbers(tmp_path):
+    random = np.random.default_rng(0)
+    for name, rows, step in ("train", 20, 2.0), ("test1", 4, 1.0), ("test2", 4, 1.0):  # most files have the finer axis
+        axis = np.arange(400, 601, step)
+        spectra = pd.DataFrame(np.sin(axis / 9) + random.normal(5, 0.02, (rows, len(axis))), columns=axis)
+        cases = {"lesion": [f"{name}-{row}" for row in range(rows)], "diagnosis": ["benign", "malignant"] * (rows // 2)}
+        spectra.assign(**cases).to_csv(tmp_path / f"{name}.csv", index=False)
+    evaluation = {"test_set": {"column": "file", "value": ["test1", "test2"]}}
+    data = {"path": ["test1.csv", "test2.csv", "train.csv"]}
+    runner.run_here(project := Project(tmp_path, data=data, evaluation=evaluation, methods=["logistic"]))
+    assert list(project.read("class_means")["wavenumber"].unique()) == list(range(400, 601, 2))
+    assert len(project.read("test_predictions")) == 8
+
+
 def copy_of_a_row(table):
     table.iloc[80, :8] = table.iloc[10, :8]
     return table.assign(sex=table["sex"].mask(table.index == 80, table["sex"][10]))

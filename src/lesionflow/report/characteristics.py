@@ -96,7 +96,7 @@ def _tables(results: Results, caption: str, first: Column, others: list[Column],
             *[f"{UNSEEN} is a value that no training case had."] * any(INDENT + UNSEEN in line for line in lines),
             f"SMD is the size of the standardised difference{several}.",
             *(
-                f"{mark} {capital(words.removeprefix('the '))}."
+                f"{mark}\N{NO-BREAK SPACE}{capital(words.removeprefix('the '))}."
                 for test, (mark, words) in TESTS.items()
                 if test in used
             ),

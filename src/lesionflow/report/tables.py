@@ -30,7 +30,7 @@ from lesionflow.report.text.names import method_key
 from lesionflow.statistics.intervals import QUICK
 
 COLUMNS_A_TABLE = 3  # of estimates beside their intervals: more would not fit a printed page
-STACKED_COLUMNS = 6  # of estimates above their intervals
+STACKED_COLUMNS = 5  # of estimates above their intervals
 NAMES_SHOWN = 8
 INTERVALS = "Brackets hold 95% confidence intervals."
 APPROXIMATE = "Brackets hold approximate 95% confidence intervals."

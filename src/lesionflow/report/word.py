@@ -79,9 +79,11 @@ class _Manuscript:
     def _add_caption(self, kind: str, text: str) -> Any:
         """Its number is a field, which Word renumbers when it is pasted elsewhere."""
         paragraph = self.document.add_paragraph(style="Caption")
-        paragraph.add_run(f"{kind} ").bold = True
-        _add_field(paragraph, f"SEQ {kind} \\* ARABIC", next(self.numbers[kind])).bold = True
-        paragraph.add_run(". ").bold = True
+        paragraph.add_run(f"{kind} ")
+        _add_field(paragraph, f"SEQ {kind} \\* ARABIC", next(self.numbers[kind]))
+        paragraph.add_run(". ")
+        for run in paragraph.runs:
+            run.bold = True
         paragraph.add_run(printable(text))
         return paragraph
 
@@ -171,13 +173,9 @@ def _rule(side: str) -> Any:
     return _element(side, val="single", sz="6", color="000000")
 
 
-def _add_field(paragraph: Any, instruction: str, value: int) -> Any:
-    """Gives the run that shows its value."""
-    run = paragraph.add_run(str(value))
-    paragraph.add_run()._r.append(_element("fldChar", fldCharType="end"))
-    code = _element("instrText")
-    code.text = instruction
-    for part in _element("fldChar", fldCharType="begin"), code, _element("fldChar", fldCharType="separate"):
-        run._r.addprevious(holder := _element("r"))
-        holder.append(part)
-    return run
+def _add_field(paragraph: Any, instruction: str, value: int) -> None:
+    code, shown = _element("instrText"), _element("t")
+    code.text, shown.text = instruction, str(value)
+    begin, separate, end = (_element("fldChar", fldCharType=mark) for mark in ("begin", "separate", "end"))
+    for part in begin, code, separate, shown, end:
+        paragraph.add_run()._r.append(part)

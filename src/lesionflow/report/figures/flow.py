@@ -1,7 +1,6 @@
 """The flow chart: who was read, who was left out and why, and who was analysed."""
 
 import textwrap
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from matplotlib.patches import Rectangle
 from lesionflow.errors import counted
 from lesionflow.report.figures.canvas import GREY, NARROW, WIDE, Drawing, colour, new_figure, short
 from lesionflow.report.results import Results
+from lesionflow.report.text.names import reasons_of
 
 ABREAST = 3  # cohorts
 LINE, LETTER, PAD, GAP = 0.135, 0.066, 0.07, 0.22  # inches
@@ -48,7 +48,7 @@ def flow_chart(results: Results) -> Iterator[Drawing]:
 
 
 def _branch(results: Results, title: str, cases: pd.DataFrame, left_out: pd.DataFrame) -> Branch:
-    reasons, patients = Counter(left_out.get("reason", [])), len({*cases["group"]} - {""})
+    reasons, patients = reasons_of(left_out.get("reason", [])), len({*cases["group"]} - {""})
     averaged = "blocks" in results.facts["spectra"]  # what was left out are then spectra, which no sum makes cases of
     return Branch(
         [title, "Spectra, before averaging" if averaged else counted(len(cases) + reasons.total(), "case")],

@@ -1,6 +1,5 @@
 """The Methods section of a paper, written from what was run."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
@@ -12,7 +11,7 @@ from lesionflow.report.formatting import METRICS, Row, capital, joined, span, sp
 from lesionflow.report.results import Other, Results
 from lesionflow.report.text.explanations import describe_importance, describe_screening
 from lesionflow.report.text.images import describe_images
-from lesionflow.report.text.names import Predictors, model_title
+from lesionflow.report.text.names import Predictors, model_title, reasons_of
 from lesionflow.report.text.recipes import describe_method, describe_variant
 from lesionflow.report.text.spectra import describe_spectra
 from lesionflow.report.text.uncertainty import ONE_SET, describe_estimates, describe_tests
@@ -98,7 +97,7 @@ def _by_patient(results: Results) -> list[str]:
 
 
 def _left_out(rows: list[Row]) -> list[str]:
-    reasons = Counter(row["reason"] for row in rows)
+    reasons = reasons_of(row["reason"] for row in rows)
     counts = [f"{counted(count, 'further case')} ({reason})" for reason, count in reasons.items()]
     return [f"We left out {joined(counts)}."] * bool(counts)
 

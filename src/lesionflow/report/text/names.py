@@ -1,6 +1,7 @@
-"""Methods and their predictors as a paper names them, in place of the config's presets and patterns."""
+"""Methods, predictors and exclusions as a paper names them, in place of the config's presets, patterns and keys."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -31,6 +32,11 @@ def method_key(methods: Iterable[str]) -> list[str]:
     """What ties the names in the tables to those in the Methods."""
     pairs = [f"{name} is {model_title(name)}" for name in methods if name in TITLES]
     return [f"As the Methods call them, {joined(pairs)}."] * bool(pairs)
+
+
+def reasons_of(left_out: Iterable[str]) -> Counter[str]:
+    """How many cases were left out for each reason."""
+    return Counter(reason.replace("is not in data.classes", "was not studied") for reason in left_out)
 
 
 class Predictors(NamedTuple):
