@@ -18,7 +18,7 @@ from lesionflow.reading.sheet import Expectation, Sheet, cell_text, named, sheet
 from lesionflow.reading.spelling import fold, name_key
 
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>(?!</c>)')
 
 
 def workbook_sheets(path: Path, config: SourceConfig, expected: Expectation) -> list[Sheet]:
