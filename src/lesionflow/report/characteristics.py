@@ -144,4 +144,5 @@ def _count(row: Row) -> str:
 def _test(row: Row) -> list[str]:
     if not row.get("test"):
         return [EN_DASH, EN_DASH]
-    return [f"{row['smd']:.2f}" if math.isfinite(row["smd"]) else EN_DASH, p_value(row["p"]) + TESTS[row["test"]][0]]
+    smd = EN_DASH if math.isnan(row["smd"]) else f"{row['smd']:.2f}".replace("inf", "∞")
+    return [smd, p_value(row["p"]) + TESTS[row["test"]][0]]

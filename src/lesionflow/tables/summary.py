@@ -19,7 +19,8 @@ def summary(tables: dict[str, pd.DataFrame]) -> str:
     for name in "test_metrics", "external_metrics":
         for line in tables[name].query("metric == 'auc'").itertuples() if name in tables else ():
             where = "the test set" if name == "test_metrics" else line.cohort
-            lines.append(f"{line.method} on {where}: AUC {line.value:.3f} [{line.ci_low:.3f}, {line.ci_high:.3f}]")
+            area = f"{line.value:.3f} [{line.ci_low:.3f}, {line.ci_high:.3f}]"
+            lines.append(f"{line.method} on {where}: AUC {'undefined' if math.isnan(line.value) else area}")
     for edge in tables["grid_edges"].itertuples():
         if edge.rising > 0.5:
             lines.append(
