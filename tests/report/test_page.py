@@ -214,7 +214,8 @@ def test_a_paper_with_clinical_variables_a_test_set_and_five_methods(tmp_path, o
     assert {line[0].strip(): line[1:3] for line in lines}["F"] == ["19 (32.2%)", "10 (33.3%)"]
     assert {line[0].strip(): line[1:3] for line in lines}["Missing"] == ["1", "0"]
     assert {"60 cases", "no label (1)", "59 cases analysed", "Test set"} <= {*figure_texts(project, "flow_chart")}
-    assert "drew on the 2 clinical variables (age and sex)" in words
+    assert "tuned as the combined model was, but drew on the 2 clinical variables (age and sex)" in words
+    assert "The PCA-SVM model drew on" in words
     assert not any(jargon in words.lower() for jargon in ("_", "?", "*", "all features", "external"))
     assert "This is internal validation" in report.text("#answer")
     marks = {line[0]: line[2] for line in report.table("TRIPOD+AI")}
