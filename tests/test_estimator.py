@@ -70,7 +70,7 @@ TUNED = {
 @pytest.mark.parametrize(
     ("method", "keys"),
     [
-        *(({"preset": preset}, TUNED[preset]) for preset in PRESETS),
+        *(({"preset": preset}, TUNED[preset]) for preset in PRESETS if preset != "size_only"),  # it needs images
         ({"preset": "pca_svm", "kernel": "linear"}, {"k", "C"}),
         ({"preset": "pca_svm", "always": "*"}, {"C", "gamma"}),
     ],

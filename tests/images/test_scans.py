@@ -2,6 +2,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pydicom
 import pytest
 import SimpleITK as sitk
 from zrad import preprocessing as steps
@@ -162,6 +163,18 @@ def test_dicom_agrees_with_nifti():
     mask[:], mask[box] = 0, 1
     same(measured(series, structures, region=["gtv*"]), measured("i.nii", save("box.nii", mask)))
     assert measured(series, structures).detail == "it has 'Body', 'GTV-1'"
+
+
+def test_a_contour_inside_another_is_a_hole():
+    image, mask = nodule(shape=(40, 26, 28))
+    boxes = {"hole": np.s_[19:21, 9:15, 10:17], "GTV": np.s_[18:22, 6:18, 7:20], "island": np.s_[19:20, 11:13, 12:15]}
+    tags = pydicom.dcmread(samples.save_structures("rs.dcm", boxes))
+    hole, outer, island = tags.ROIContourSequence
+    outer.ContourSequence = [*hole.ContourSequence, *island.ContourSequence, *outer.ContourSequence]
+    tags.save_as("rs.dcm")
+    mask[:], mask[boxes["GTV"]], mask[boxes["hole"]], mask[boxes["island"]] = 0, 1, 0, 1
+    expected = measured(save("i.nii", image), save("m.nii", mask))
+    same(measured(samples.save_series("dicom", image), "rs.dcm", region=["GTV"]), expected)
 
 
 def test_dicom_that_does_not_fit_is_refused():

@@ -148,5 +148,5 @@ def _work_facts(plan: Plan, cores: int) -> dict[str, str]:
         "Methods": ", ".join(method.name for method in plan.config.methods),
         "Splits": f"{plan.splits:,} ({plan.config.design().scheme})",
         "Fits": f"{plan.search_fits:,} in the searches. {reuse_line(plan, list(plan.jobs.values())).splitlines()[-1]}",
-        "Time": ". ".join([needs(plan.jobs.values(), cores), *quick_hint(plan)]),
+        "Time": ". ".join([needs(plan.jobs.values(), cores), *quick_hint(plan)]) if plan.jobs else "roughly 2 s",
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from skimage.measure import points_in_poly
 
 from lesionflow.arrays import Array
 from lesionflow.images import radiomics
@@ -59,7 +60,10 @@ class Series:
             spare = int(margin / self.grid.spacing[2]) + 3
             first, last = max(round(depths.min()) - spare, 0), min(round(depths.max()) + spare + 1, last)
         self._cover(first, last)
-        inside = radiomics.dicom_mask(file, names, self.part, self.files[0].parent if not points else None)
+        with tempfile.TemporaryDirectory() as folder:
+            if tags.Modality == "RTSTRUCT" and _mark_holes(tags, names, self.grid):
+                tags.save_as(file := Path(folder, "structures.dcm"))
+            inside = radiomics.dicom_mask(file, names, self.part, self.files[0].parent if not points else None)
         box = box_of(inside)
         return Region(inside[box].T, starts(box)[::-1] + np.array([0, 0, self.loaded.start]), self.grid)
 
@@ -125,9 +129,39 @@ def _contours(tags: Any) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = {}
     for item in tags.ROIContourSequence:
         for contour in item.get("ContourSequence", ()):
-            if "PLANAR" in contour.ContourGeometricType and "OPEN" not in contour.ContourGeometricType:
+            if _is_closed(contour):
                 found.setdefault(names[item.ReferencedROINumber], []).append(contour)
     return found
+
+
+def _mark_holes(tags: Any, names: Sequence[str], grid: Grid) -> bool:
+    """A contour inside another is a hole, as planning systems write it. Z-Rad cuts out only those marked XOR.
+
+    Returns whether there are any.
+    """
+    found, wanted = False, {item.ROINumber for item in tags.StructureSetROISequence if str(item.ROIName) in names}
+    for item in tags.ROIContourSequence:
+        if item.ReferencedROINumber in wanted and "ContourSequence" in item:
+            outlines = [(grid.indices(np.array(c.ContourData, float).reshape(-1, 3)), c) for c in item.ContourSequence]
+            outlines.sort(key=lambda outline: -_extent(outline[0]))  # a hole is cut after what surrounds it is drawn
+            item.ContourSequence = [contour for _, contour in outlines]
+            for place, (points, contour) in enumerate(outlines):
+                if _is_closed(contour) and any(_is_closed(c) and _surrounds(p, points) for p, c in outlines[:place]):
+                    contour.ContourGeometricType, found = "CLOSEDPLANAR_XOR", True
+    return found
+
+
+def _is_closed(contour: Any) -> bool:
+    return "PLANAR" in contour.ContourGeometricType and "OPEN" not in contour.ContourGeometricType
+
+
+def _extent(points: Array) -> float:
+    return float(np.ptp(points[:, :2], axis=0).prod())
+
+
+def _surrounds(outer: Array, inner: Array) -> bool:
+    on_one_slice = round(outer[0, 2]) == round(inner[0, 2])
+    return on_one_slice and _extent(inner) < _extent(outer) and bool(points_in_poly(inner[:, :2], outer[:, :2]).all())
 
 
 def _frames(tags: Any) -> dict[str, list[Any]]:

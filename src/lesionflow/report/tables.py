@@ -126,7 +126,12 @@ def patients(results: Results, other: Other | None = None) -> Iterator[Table]:
     table, where, what = _source(results, "patients", other)
     levels = results.grouped(table, "level", **where)
     columns = {"By case" if level == "row" else "By patient": rows for (level,), rows in levels.items()}
-    yield from _by_metric(results, f"Cases and patients: {what}.", columns, describe_patient_scores(results))
+    yield from _by_metric(
+        results,
+        f"Cases and patients: {what}.",
+        columns,
+        describe_patient_scores(results) + f" {POOLED}" * (results.pooled and not other),
+    )
 
 
 def subgroups(results: Results, leading: bool = False, other: Other | None = None) -> Iterator[Table]:

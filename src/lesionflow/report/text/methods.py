@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lesionflow.errors import counted
-from lesionflow.recipe import WHICH_FEATURES
+from lesionflow.recipe import Method
 from lesionflow.report.characteristics import describe_characteristics
 from lesionflow.report.formatting import METRICS, Row, capital, joined, span, spoken
 from lesionflow.report.results import Other, Results
 from lesionflow.report.text.explanations import describe_importance, describe_screening
 from lesionflow.report.text.images import describe_images
 from lesionflow.report.text.names import Predictors, model_title, reasons_of
-from lesionflow.report.text.recipes import describe_method, describe_variant
+from lesionflow.report.text.recipes import describe_method, describe_variant, is_variant
 from lesionflow.report.text.spectra import describe_spectra
 from lesionflow.report.text.uncertainty import ONE_SET, describe_estimates, describe_tests
 from lesionflow.statistics.intervals import BOOTSTRAP
@@ -35,16 +35,13 @@ def methods_text(results: Results) -> list[str]:
 
 def _recipes(results: Results) -> Iterator[str]:
     """Methods that differ only in their features are described once."""
-    predictors, described = Predictors(*results.facts["predictors"]), dict[str, str]()
-    entries = {entry["name"]: entry for entry in results.config["methods"]}
+    predictors, described = Predictors(*results.facts["predictors"]), dict[str, Method]()
     for name, method in results.methods.items():
-        tuning = repr([(key, value) for key, value in entries[name].items() if key not in WHICH_FEATURES])
-        largest = max(search.k[-1] for search in method.searches)
-        like = described.setdefault(tuning, name)
-        if like == name or largest > max(search.k[-1] for search in results.methods[like].searches):
-            yield describe_method(name, method, len(results.classes), predictors)
-        else:
+        if like := next((other for other, first in described.items() if is_variant(method, first)), None):
             yield describe_variant(name, method, like, predictors)
+        else:
+            described[name] = method
+            yield describe_method(name, method, len(results.classes), predictors)
 
 
 def describe_cohort(results: Results) -> str:
@@ -113,7 +110,8 @@ def describe_splits(results: Results) -> str:
         "holdout": f"{counted(splits, 'stratified random split')} that held out {design.test_fraction * 100:.3g}% "
         f"of the {unit}s",
         "kfold": f"{counted(design.repeats, 'round')} of stratified {design.folds}-fold cross-validation",
-        "leave_one_out": f"leaving out one {unit} at a time ({counted(splits, 'split')})",
+        "leave_one_out": f"leaving out one {unit} of each class at a time ({counted(results.facts['pairs'], 'split')}) "
+        f"and, for the pooled figures, one {unit} at a time ({counted(splits, 'split')})",
         "hold_out_by": f"holding out each of the {splits} values of {design.hold_out_by} in turn",
     }[design.scheme]
     together = " All cases of a patient stayed on one side of every split, inner folds included." * (unit == "patient")
@@ -177,7 +175,7 @@ def _measures(results: Results) -> list[str]:
             "Matthews correlation counted as 0 where all cases got the same call.",
             "Probabilities were judged by the Brier score and, on all held-out predictions, by net benefit and the "
             "calibration slope. That regression gave less weight to extreme predictions (Mallows' weights), and its "
-            f"error was clustered by patient{' or, if larger, that of the bootstrap' * bootstrapped}.",
+            f"error was clustered by {results.unit}{' or, if larger, that of the bootstrap' * bootstrapped}.",
         ]
     return [f"We report {area}, averaged over each class against the rest, {joined([*others, 'the Brier score'])}."]
 

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 from lesionflow.classifiers import classifier_of
 from lesionflow.errors import counted
@@ -47,13 +48,26 @@ def describe_method(name: str, method: Method, classes: int, predictors: Predict
     )
 
 
+def is_variant(method: Method, first: Method) -> bool:
+    """Whether it differs from the `first` only in its features, and in a k that is cut to their number."""
+
+    def tuning(one: Method) -> Method:
+        views = (replace(search.view, features=("*",), always=(), without=()) for search in one.searches)
+        return replace(one, searches=tuple(replace(s, view=v, k=()) for s, v in zip(one.searches, views, strict=True)))
+
+    return tuning(method) == tuning(first) and all(
+        ours.view.ranking == "none" or ours.k == theirs.cut_to(ours.k[-1]).k
+        for ours, theirs in zip(method.searches, first.searches, strict=True)
+    )
+
+
 def describe_variant(name: str, method: Method, like: str, predictors: Predictors) -> str:
-    """One that differs from the method `like` in its features alone."""
     ranked = [search.k[-1] for search in method.searches if search.view.ranking != "none"]
     depth = f", with k up to {max(ranked):,}" if ranked else ""
+    free = any(classifier_of(search).SPARSE and search.view.always for search in method.searches)
     return (
         f"{capital(model_title(name))} was built and tuned as {model_title(like)} was{depth}, but drew on "
-        f"{_predictors(method, predictors)}."
+        f"{_predictors(method, predictors)}{' and not penalised by the lasso' * free}."
     )
 
 
