@@ -111,7 +111,7 @@ def test_folds_run_at_the_same_time(monkeypatch):
     monkeypatch.setattr(Logistic, "score_grid", waiting)
     cohort = simulated_cohort()
     TunedClassifier("logistic", inner_folds=2, n_jobs=2).fit(cohort.features, cohort.labels)
-    assert len(met) == 4  # two folds, in the search and in the refit
+    assert sorted(met) == [0, 1]  # the two folds met
 
 
 def test_an_unknown_parameter_is_named():
