@@ -1,8 +1,10 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.15
+CORE_TESTS := $(addprefix tests/,config reading splitting statistics tables workflow/test_study.py)
 BIN := .venv/bin
 UV := .uv/bin/uv
 
-.PHONY: setup run test test-snakemake test-cluster test-install lint lock schema
+.PHONY: setup run test test-snakemake test-versions test-cluster test-install lint lock schema
 
 setup: .venv/.ready
 
@@ -14,13 +16,23 @@ test: lint
 
 # The workflow on the oldest Snakemake that we support, and on the newest if that is not the one in the lock file.
 test-snakemake: setup
-	$(UV) venv --quiet --allow-existing --python .uv/bin/python .venv-other
+	$(UV) venv --quiet --clear --python .uv/bin/python .venv-other
 	$(UV) pip sync --quiet --compile-bytecode --python .venv-other requirements.lock
 	$(UV) pip install --quiet --python .venv-other --no-deps --editable .
 	set -e; for snakemake in snakemake==9.20.0 "--upgrade-package snakemake snakemake"; do \
 		$(UV) pip install --quiet --compile-bytecode --python .venv-other $$snakemake; \
 		version=$$(.venv-other/bin/snakemake --version); echo "Snakemake $$version"; \
 		grep -qx "snakemake==$$version" requirements.lock || .venv-other/bin/pytest --numprocesses auto tests/workflow; \
+	done
+
+# The core of the tests on the oldest libraries that we allow, and then on the newest with NEWEST_PYTHON.
+test-versions: setup
+	set -e; for choice in ".uv/bin/python lowest-direct" "$(NEWEST_PYTHON) highest"; do \
+		set -- $$choice; \
+		$(UV) venv --quiet --clear --python $$1 .venv-other; \
+		$(UV) pip install --quiet --python .venv-other --resolution $$2 --editable .; \
+		$(UV) pip install --quiet --python .venv-other hypothesis openpyxl pytest pytest-xdist statsmodels; \
+		.venv-other/bin/pytest --numprocesses auto $(CORE_TESTS); \
 	done
 
 # Needs root and Debian's slurmctld, slurmd, slurm-client and munge.
@@ -41,9 +53,10 @@ lint: setup
 schema: setup
 	$(BIN)/python -m lesionflow.config.schema > config/schema.json
 
-# After changing the dependencies in pyproject.toml.
+# After changing the dependencies in pyproject.toml. Qt serves only Z-Rad's window, and has no wheel for Linux on ARM.
 lock: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		$(addprefix --no-emit-package ,pyqt5 pyqt5-qt5 pyqt5-sip pyqtgraph) \
 		pyproject.toml --extra images --group dev --output-file requirements.lock
 
 $(UV):

@@ -5,11 +5,16 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from tests.permissions import OBEYING_MODES, read_only
 from tests.project import CHECKOUT, SMALL_SVM, Project
 
 STUDY = {"methods": [SMALL_SVM, "logistic"], "report": True}
+EXAMPLES = {
+    "pls_da": {"path": "example:simulated_raman", "id": "spectrum", "label": "tissue"},
+    "size_only": yaml.safe_load((CHECKOUT / "config/simulated_images.yaml").read_bytes())["data"],
+}
 
 
 def call(*command):
@@ -40,13 +45,13 @@ def source(request, tmp_path):
     if request.param == "git":
         return f"git+{CHECKOUT.as_uri()}"
     call(CHECKOUT / ".uv/bin/uv", "build", "--quiet", "--out-dir", tmp_path / "dist", CHECKOUT)  # by way of the sdist
-    return next((tmp_path / "dist").glob("*.whl"))
+    return next((tmp_path / "dist").glob("*.whl")).as_uri()
 
 
 def test_a_read_only_install_runs_a_study(venv, source, expected, tmp_path):
     pip = [venv / "bin/pip", "--quiet", "--disable-pip-version-check"]
     call(*pip, "uninstall", "--yes", "lesionflow")
-    call(*pip, "install", "--constraint", CHECKOUT / "requirements.lock", source)
+    call(*pip, "install", "--constraint", CHECKOUT / "requirements.lock", f"lesionflow[images] @ {source}")
 
     project = Project(tmp_path / "elsewhere", **STUDY)
     home = venv.with_name("home")  # with no compiled code at first
@@ -61,3 +66,8 @@ def test_a_read_only_install_runs_a_study(venv, source, expected, tmp_path):
         assert "nothing to compute" in project.call(command, env=environment)
         project.call([*command, "--report", "jobs.html"], env=environment)
         assert "profiles/slurm" in project.call([*command, "-n", "--workflow-profile", "slurm"], env=environment)
+        for method, data in EXAMPLES.items():
+            project.config["data"] = {"independent_rows": True} | data
+            project.set(study=method, methods=[method]).call(command, env=environment)
+            assert project.read("metrics").query("metric == 'auc'")["mean"].min() > 0.55
+            assert (project.results / "report.docx").is_file()
