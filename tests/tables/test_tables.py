@@ -8,7 +8,7 @@ from sklearn import metrics as peer
 
 from lesionflow.splitting.design import Design
 from lesionflow.splitting.shuffling import shuffled
-from lesionflow.tables.catalogue import result_files
+from lesionflow.tables.catalogue import is_result, result_files
 from lesionflow.tables.performance import estimates
 from tests.project import SMALL_SVM
 from tests.search.test_no_leak import assert_no_leak
@@ -23,6 +23,7 @@ SCHEMES = [
 
 def tables_of(study):
     files = result_files(study)
+    assert all(map(is_result, files))
     return {name[:-4]: pd.read_csv(io.BytesIO(content)) for name, content in files.items() if name.endswith(".csv")}
 
 

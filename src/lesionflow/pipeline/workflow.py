@@ -159,14 +159,13 @@ class Study:
 
     def makes(self, name: str) -> bool:
         """Whether a study's folder can have a file of ours by this name. The host may put its own there too."""
-        from lesionflow.tables.catalogue import TABLES
+        from lesionflow.tables.catalogue import is_result
 
-        ours = name.startswith(("report.", "models/", "figures/", "external_", "test_")) or name in (
-            RECORD,
-            "summary.txt",
+        return (
+            is_result(name)
+            or name.startswith(("report.", "figures/"))
+            or name in (RECORD, "features.csv", "masks.html")
         )
-        ours |= name in ("features.csv", "masks.html")
-        return ours or name.removesuffix(".csv") in TABLES
 
     def results(self) -> dict[str, str]:
         """The paths of the published files by their names, if they are current."""

@@ -77,6 +77,12 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame | performance.Rows]] = {
 }
 
 
+def is_result(name: str) -> bool:
+    """Whether `result_files` can give a file of this name."""
+    tables = (*TABLES, "importance", "distributions")
+    return name.removesuffix(".csv") in tables or name.startswith(("models/", "external_", "test_", "summary.txt"))
+
+
 def result_files(study: Study) -> dict[str, bytes]:
     """A table with no lines does not apply to this study, and is not written."""
     tables = {name: pd.DataFrame(make(study)) for name, make in TABLES.items()}
