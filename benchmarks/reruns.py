@@ -1,6 +1,6 @@
 """What reruns of the `pca_svm` study cost, and a projection to many cores, from one run.
 
-    python benchmarks/reruns.py DATA 'label: diagnosis, positive: malignant'
+    python benchmarks/reruns.py DATA 'label: diagnosis, positive: malignant, independent_rows: true'
 
 The second argument holds the other keys of the config's `data`.
 """

@@ -9,6 +9,7 @@ import pytest
 from lesionflow import load_model
 from lesionflow.errors import InputError
 from lesionflow.features.transform import named_columns
+from lesionflow.report.text.names import model_title
 from lesionflow.stages import run_bootstrap
 from tests.pipeline.runner import run_here, stages
 from tests.project import SMALL_SVM, simulated_table
@@ -96,7 +97,7 @@ def test_only_a_named_method_is_called_primary(project):
     assert "primary" not in page(project)
     run_here(project.set(primary="logistic"))
     assert "The answer: logistic" in page(project)
-    assert "logistic was prespecified as the primary one" in page(project)
+    assert f"{model_title('logistic')} was prespecified as the primary one" in page(project)
     with pytest.raises(InputError, match=r"no method is called 'logistik'.*logistic"):
         project.set(primary="logistik").plan()
 
