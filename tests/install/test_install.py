@@ -43,7 +43,7 @@ def tables(project):
 @pytest.fixture(params=["wheel", "git"])
 def source(request, tmp_path):
     if request.param == "git":
-        return f"git+{CHECKOUT.as_uri()}"
+        return "git+" + CHECKOUT.as_uri().replace("://", "://localhost")  # an older pip wants a host after an extra
     call(CHECKOUT / ".uv/bin/uv", "build", "--quiet", "--out-dir", tmp_path / "dist", CHECKOUT)  # by way of the sdist
     return next((tmp_path / "dist").glob("*.whl")).as_uri()
 

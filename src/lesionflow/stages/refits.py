@@ -40,7 +40,7 @@ def key_of(stage: str, study: "PlannedStudy", method: Method) -> str:
 
 
 def plan(stage: str, study: "PlannedStudy", method: Method, batches: list[str], refits: float) -> list[str]:
-    """`refits` are those of one batch."""
+    """`refits` is the work of one batch, in ordinary splits."""
     if not batches:
         return []
 

@@ -12,6 +12,8 @@ from lesionflow.stages.refits import Spec as Spec
 if TYPE_CHECKING:
     from lesionflow.stages.study import PlannedStudy
 
+COST = 0.5  # of a refit, beside an ordinary split's: copies are merged
+
 
 def bootstraps_of(study: "PlannedStudy") -> list[str]:
     """None for a single split, whose interval is that of its one model."""
@@ -21,7 +23,7 @@ def bootstraps_of(study: "PlannedStudy") -> list[str]:
 
 def plan(study: "PlannedStudy", method: Method) -> list[str]:
     sites = len(study.split_names) - 1 if study.design.hold_out_by else SPLITS_A_BOOTSTRAP
-    return refits.plan("run_bootstrap", study, method, bootstraps_of(study), min(sites, SPLITS_A_BOOTSTRAP))
+    return refits.plan("run_bootstrap", study, method, bootstraps_of(study), COST * min(sites, SPLITS_A_BOOTSTRAP))
 
 
 def run(spec: Spec, output: Output) -> None:
