@@ -52,7 +52,7 @@ def time_commands(cohort: Cohort) -> None:
 
 
 def time_estimators(cohort: Cohort) -> None:
-    estimators = [TunedClassifier(preset) for preset in PRESETS]
+    estimators = [TunedClassifier(preset) for preset in PRESETS if preset != "size_only"]
     for estimator in estimators + [TunedClassifier("pca_svm", ranking=name) for name in RANKINGS if name != "pca"]:
         fitting = timed(partial(estimator.fit, cohort.features, cohort.labels))[1]
         scoring = timed(partial(estimator.predict, cohort.features[:100]))[1]

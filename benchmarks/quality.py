@@ -1,4 +1,4 @@
-"""Nested AUC of every preset and of three scikit-learn peers, on shared splits: 20 of 70/30, with 5 inner folds.
+"""Nested AUC of five presets and of three scikit-learn peers, on shared splits: 20 of 70/30, with 5 inner folds.
 
     python benchmarks/quality.py COHORTS.yaml --root FOLDER
 
@@ -28,7 +28,6 @@ from lesionflow.arrays import Array
 from lesionflow.cohort import Cohort
 from lesionflow.config.data import DataConfig
 from lesionflow.config.methods import MethodConfig
-from lesionflow.config.presets import PRESETS
 from lesionflow.features.binding import bind
 from lesionflow.features.scaling import varies
 from lesionflow.reading.assemble import read_cohort
@@ -39,6 +38,7 @@ from lesionflow.statistics.metrics import placements
 from lesionflow.statistics.variance import corrected_error
 
 DESIGN = Design(repeats=20, inner_folds=5)
+PRESETS = ("auto", "pca_svm", "sigmoid_svm", "paraconsistent", "logistic")
 PEERS = ("forest", "boosting", "anova_svm")
 
 
