@@ -4,8 +4,7 @@ import glob
 
 from lesionflow.cohort import Cohort
 from lesionflow.config.methods import MethodConfig
-from lesionflow.features.transform import named_columns
-from lesionflow.recipe import View
+from lesionflow.features.transform import matching_columns, named_columns
 
 CLINICAL, IMAGING, COMBINED = "clinical", "imaging", "combined"
 _WHICH_FEATURES = {"name", "features", "always", "without"}
@@ -23,7 +22,7 @@ def clinical_methods(cohort: Cohort) -> list[MethodConfig]:
 def _naming_clinical(cohort: Cohort) -> list[str]:
     """The columns' own names, unless one that has such as * or = in it would be read as other features."""
     columns = list(dict.fromkeys(cohort.categories.get(name, [name])[0] for name in cohort.clinical))
-    named = named_columns(View("none", features=tuple(columns)), cohort.feature_names)[1]
+    named = matching_columns(columns, cohort.feature_names)
     if {cohort.feature_names[column] for column in named} == set(cohort.clinical):
         return columns
     return list(map(glob.escape, cohort.clinical))

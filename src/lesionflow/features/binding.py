@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from lesionflow.arrays import Array
 from lesionflow.errors import InputError, suggestion
-from lesionflow.features.transform import named_columns
-from lesionflow.recipe import Method, Search, View
+from lesionflow.features.transform import matching_columns, named_columns
+from lesionflow.recipe import Method, Search
 
 
 def bind(name: str, method: Method, feature_names: list[str], varying: Array) -> Method:
@@ -15,7 +15,7 @@ def bind(name: str, method: Method, feature_names: list[str], varying: Array) ->
 
 def _bind(name: str, search: Search, feature_names: list[str], varying: Array) -> Search:
     for pattern in (*search.view.features, *search.view.always, *search.view.without):
-        if not len(named_columns(View("none", features=(pattern,)), feature_names)[1]):
+        if not len(matching_columns([pattern], feature_names)):
             raise InputError(f"Method {name!r}: {pattern!r} names no feature. {suggestion(pattern, feature_names)}")
     always, ranked = named_columns(search.view, feature_names)
     if not (varying[always].any() or varying[ranked].any()):

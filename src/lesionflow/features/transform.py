@@ -1,6 +1,7 @@
 """A view, fitted on training rows: it turns raw features into a classifier's columns."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -141,6 +142,11 @@ def named_columns(view: View, feature_names: list[str]) -> tuple[Array, Array]:
     if view.features == ("*",) and not view.always and not view.without:
         return np.arange(0), np.arange(len(feature_names))
     return _matching(view, tuple(feature_names))
+
+
+def matching_columns(patterns: Iterable[str], feature_names: list[str]) -> Array:
+    """The features that any of these names or patterns stands for, as in a method's `features`."""
+    return named_columns(View("none", features=tuple(patterns)), feature_names)[1]
 
 
 @lru_cache(maxsize=32)

@@ -36,14 +36,16 @@ class Tuned(NamedTuple):
 def tune(method: Method, cohort: Cohort, split: Split, map_folds: FoldMap = map) -> Tuned:
     folds = remembering_folds(method, cohort, split)
     scored: dict[int, list[Scored]] = {index: [] for index in method.tuned}
-    searched = {
-        i: search_grid(method.searches[i], method.searches[i].points, folds, map_folds, scored[i]) for i in scored
-    }
+    searched = search_method(method, folds, map_folds, scored)
     picks = select(method, searched)
     resampler = Resampler(method, picks, folds, map_folds, scored)
     fits = resampler.fits + sum(found.capped.size for found in searched.values()) * len(split.inner)
     return Tuned(picks, resampler, fits, resampler.capped + sum(int(found.capped.sum()) for found in searched.values()))
 
 
-def search_method(method: Method, folds: Folds) -> dict[int, Searched]:
-    return {i: search_grid(method.searches[i], method.searches[i].points, folds) for i in method.tuned}
+def search_method(
+    method: Method, folds: Folds, map_folds: FoldMap = map, scored: dict[int, list[Scored]] | None = None
+) -> dict[int, Searched]:
+    """`scored` has a list for each search whose inner scores are to be kept."""
+    searches, scored = method.searches, scored or {}
+    return {i: search_grid(searches[i], searches[i].points, folds, map_folds, scored.get(i)) for i in method.tuned}

@@ -64,7 +64,7 @@ def plan(
     """The key of the tables, and their pack."""
     config, shuffles = study.config, run_permutations.shuffles_of(study)
     settings = Settings(
-        config.evaluation.model_dump()["operating_point"],
+        study.operating_point,
         config.subgroups(),
         config.evaluation.patient_score,
         config.data.model_dump(

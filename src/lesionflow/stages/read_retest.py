@@ -13,11 +13,10 @@ from lesionflow.config.data import DataConfig
 from lesionflow.config.reproducibility import ReproducibilityConfig
 from lesionflow.errors import InputError, counted, listing, suggestion
 from lesionflow.features.agreement import unreliable
-from lesionflow.features.transform import named_columns
+from lesionflow.features.transform import matching_columns
 from lesionflow.images import SIZE
 from lesionflow.images.cases import feature_table
 from lesionflow.notes import note
-from lesionflow.recipe import View
 
 if TYPE_CHECKING:
     from lesionflow.stages.read_images import ImagesRead
@@ -101,9 +100,9 @@ def with_second_masks(cohort: Cohort, images: "ImagesRead") -> Cohort:
 def _screened(cohort: Cohort, config: ReproducibilityConfig) -> Array:
     names = cohort.feature_names
     for pattern in config.features or ():
-        if not len(named_columns(View("none", features=(pattern,)), names)[1]):
+        if not len(matching_columns([pattern], names)):
             raise InputError(f"{pattern!r} in `features` names no feature. {suggestion(pattern, names)}")
-    named = named_columns(View("none", features=tuple(config.features or ["*"])), names)[1]
+    named = matching_columns(config.features or ["*"], names)
     exempt = {*cohort.categories, *(() if config.features else cohort.clinical)}
     if not (columns := [column for column in named if names[column] not in exempt]):
         raise InputError(

@@ -36,7 +36,7 @@ class Spec:
 
 
 def key_of(stage: str, study: "PlannedStudy", method: Method) -> str:
-    return digest(select_top_k.key_of(study, method), _operating_point(study), code_digest(f"scripts/{stage}.py"))
+    return digest(select_top_k.key_of(study, method), study.operating_point, code_digest(f"scripts/{stage}.py"))
 
 
 def plan(stage: str, study: "PlannedStudy", method: Method, batches: list[str], refits: float) -> list[str]:
@@ -45,7 +45,7 @@ def plan(stage: str, study: "PlannedStudy", method: Method, batches: list[str], 
         return []
 
     def spec(cells: Cells) -> Spec:
-        return Spec(study.features, study.compiled, cells, method, study.design, _operating_point(study))
+        return Spec(study.features, study.compiled, cells, method, study.design, study.operating_point)
 
     seconds = refits * study.nested_seconds(method)
     wanted = Wanted(
@@ -83,7 +83,3 @@ def read_batches(packs: list[Pack], cohort: Cohort, batches: list[str]) -> Teste
         tested = Tested.of(cohort, rows, scores, calls)
         found.append(tested._replace(probabilities=probabilities, cutoffs=values[:, 0], sets=sets))
     return pool(found) if found else None
-
-
-def _operating_point(study: "PlannedStudy") -> Any:
-    return study.config.evaluation.model_dump()["operating_point"]

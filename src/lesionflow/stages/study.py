@@ -27,6 +27,7 @@ class PlannedStudy:
 
     def __post_init__(self) -> None:
         self.design = self.config.design()
+        self.operating_point = self.config.evaluation.model_dump()["operating_point"]
         self.data_bytes = 8 * len(self.cohort.ids) * len(self.cohort.feature_names)
         self.score_bytes = 8 * len(self.cohort.ids) * max(len(self.cohort.classes) - 1, 1)  # a score for each case
         features_key, self.features = load_features.plan(self)

@@ -17,6 +17,12 @@ from lesionflow.statistics.tested import Tested
 from lesionflow.statistics.variance import between_bootstraps, corrected_error, pseudo_values, sample_variance
 
 
+def averaged(values: Array) -> Estimate:
+    """Over the test sets on which the metric is defined, as yet with no interval."""
+    sd, undefined = math.sqrt(sample_variance(values)), int(np.isnan(values).sum())
+    return Estimate(float(defined_mean(values)), sd, undefined=undefined)
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """Under leave-one-out, the test sets are those with one patient of each class."""
@@ -78,9 +84,7 @@ class HeldOut:
     def estimate(self, metric: Metric) -> Estimate:
         if not self.used:
             return Estimate()
-        values, mean = self.values(metric), self.mean(metric)
-        sd, undefined = math.sqrt(sample_variance(values)), int(np.isnan(values).sum())
-        return self.around(metric, Estimate(mean, sd, undefined=undefined), self._behind(metric))
+        return self.around(metric, averaged(self.values(metric)), self._behind(metric))
 
     def around(self, metric: Metric, found: Estimate, behind: Tested) -> Estimate:
         """With an interval. `found` is this estimate of the metric, or a kindred one that borrows its precision.
@@ -123,8 +127,7 @@ class HeldOut:
         rounds = HeldOut(self.design, tested._replace(sets=tested.sets // size))
         if math.isnan(self.mean(metric)) and rounds.used == 1:  # as when each site has one class
             return rounds.estimate(metric)
-        values = rounds.values(metric)
-        return self.around(metric, Estimate(rounds.mean(metric), math.sqrt(sample_variance(values))), tested)
+        return self.around(metric, averaged(rounds.values(metric))._replace(undefined=0), tested)
 
     def _behind(self, metric: Metric) -> Tested:
         """The rows that bear on the estimate. Those of a test set with one class add nothing to an AUC, say."""

@@ -57,8 +57,11 @@ def patterns(study: Study) -> pd.DataFrame:
 
 def class_means(study: Study) -> pd.DataFrame:
     cohort, tables = study.cohort, [pd.DataFrame()]
-    for label, name in enumerate(cohort.classes if cohort.wavenumbers else []):
-        spectra = pd.DataFrame(described_spectra(study)[cohort.labels == label])
+    if not cohort.wavenumbers:
+        return pd.DataFrame()
+    described = described_spectra(study)
+    for label, name in enumerate(cohort.classes):
+        spectra = pd.DataFrame(described[cohort.labels == label])
         tables.append(
             pd.DataFrame({"class": name, "wavenumber": cohort.wavenumbers, "mean": spectra.mean(), "sd": spectra.std()})
         )

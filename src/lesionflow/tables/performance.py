@@ -1,6 +1,5 @@
 """How well each method did."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -9,11 +8,10 @@ import numpy as np
 
 from lesionflow.recipe import NESTED
 from lesionflow.statistics.counts import confusion, count
-from lesionflow.statistics.held_out import HeldOut
+from lesionflow.statistics.held_out import HeldOut, averaged
 from lesionflow.statistics.intervals import Estimate
-from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Metric, defined_mean, metrics_for
+from lesionflow.statistics.metrics import OVERALL, TWO_CLASS, Metric, metrics_for
 from lesionflow.statistics.tested import Tested, pool
-from lesionflow.statistics.variance import sample_variance
 from lesionflow.tables.study import Run, Study
 
 Rows = Iterator[dict[str, Any]]
@@ -51,10 +49,7 @@ def apparent(study: Study) -> Rows:
         for protocol, splits in parts.items():
             counts = np.concatenate([count(run.tested(split, split.train)) for split in splits])
             for name, metric in metrics_for(len(study.cohort.classes)).items():
-                values = metric.of(counts)
-                mean, sd = float(defined_mean(values)), math.sqrt(sample_variance(values))
-                estimate = Estimate(mean, sd, undefined=int(np.isnan(values).sum()))
-                yield run.key | {"protocol": protocol, "metric": name} | estimate._asdict()
+                yield run.key | {"protocol": protocol, "metric": name} | averaged(metric.of(counts))._asdict()
 
 
 def split_metrics(study: Study) -> Rows:
