@@ -5,15 +5,18 @@ import zlib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from contextvars import ContextVar
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
-from numba import njit
+from numba import njit, types
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompileResult, Flags, compile_extra
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
+from numba.extending import lower_builtin, type_callable
 
 from lesionflow.errors import InputError
 from lesionflow.files import digest, lock, replacing
@@ -26,8 +29,40 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 
 def inner(function: F) -> F:
-    """Compile a function that only compiled code calls. It is inlined: a call would copy every array of its tuples."""
-    return cast(F, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    """A function that only compiled code calls. It is inlined: a call would copy every array of its tuples.
+
+    `njit` would optimise and emit it again inside each caller on the way up, which doubles the wait of a first run.
+    """
+
+    @cache
+    def translated(*arguments: Any) -> CompileResult:
+        flags, context = Flags(), cpu_target.target_context
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
+        flags.error_model = "numpy"
+        library = _Unfinished(context.codegen(), function.__name__)
+        return compile_extra(cpu_target.typing_context, context, function, arguments, None, flags, {}, library)
+
+    @type_callable(function)
+    def typer(_: Any) -> Callable[..., Any]:
+        return wraps(function)(lambda *arguments: translated(*map(types.unliteral, arguments)).signature)
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = translated(*signature.args)
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, arguments)
+
+    return function
+
+
+class _Unfinished(JITCodeLibrary):
+    """Code that is only ever linked into other code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 def entry(check: Callable[[], bool]) -> Callable[[F], F]:

@@ -15,7 +15,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike
 
 from lesionflow.arrays import Array
@@ -135,9 +135,17 @@ def _call(builder: Any, name: str, *arguments: Any) -> Any:
 
 
 def _define_operator(name: str, instruction: str) -> None:
-    function = _lanewise(lambda b, x, y: getattr(b, instruction)(x, y, flags=["contract"]))
+    def kind_of(x: Any, y: Any) -> Vector | None:
+        return next((kind for kind in (x, y) if isinstance(kind, Vector)), None)
+
+    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+        x, y = (_convert(c, b, value, kind, s.return_type) for value, kind in zip(a, s.args, strict=True))
+        return getattr(b, instruction)(x, y, flags=["contract"])
+
     for python in getattr(operator, name), getattr(operator, "i" + name):
-        overload(python)(lambda x, y: (lambda x, y: function(x, y)) if Vector in (type(x), type(y)) else None)
+        type_callable(python)(lambda _: kind_of)
+        for sides in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+            lower_builtin(python, *sides)(code)
 
 
 def _max(builder: Any, x: Any, y: Any) -> Any:

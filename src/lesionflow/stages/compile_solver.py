@@ -1,5 +1,6 @@
 """Compiling the study's classifiers for this processor, once, before the jobs that need them fan out."""
 
+import gc
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ def plan(study: "PlannedStudy") -> list[str]:
 
 
 def run(spec: Spec, output: Output) -> None:
+    gc.disable()  # the compiler makes millions of objects, and the job ends with it
     compile_classifiers(spec.classifiers)
 
 
