@@ -138,6 +138,7 @@ rule run_resamples:
         features=reads("features"),
         splits=reads("splits"),
         rankings=reads("rankings"),
+        searches=reads("searches"),
         selections=reads("selections"),
         compiled=reads("compiled"),
     output:

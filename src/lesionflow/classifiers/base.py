@@ -60,8 +60,9 @@ class Swap(NamedTuple):
 
 @dataclass(frozen=True)
 class Classifier(ABC):
-    """A subclass's fields are its options. The config key of the same name sets one, and is checked against its type.
+    """A subclass's fields are its options. The config key of the same name sets one.
 
+    It is checked against the field's type and `metadata`, which are arguments of pydantic's `Field`.
     Labels are 0, 1, ... with every class present. With two classes there is one output, higher for class 1;
     with more there is one a class. In a point, k is the number of leading columns to use.
     """

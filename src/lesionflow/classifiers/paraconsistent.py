@@ -21,7 +21,9 @@ class Paraconsistent(Classifier):
 
     bounds: Literal["pooled", "per_class"] = field(
         default="pooled",
-        metadata={"help": "Whether the paraconsistent classifier scales intensities over all classes or within each."},
+        metadata={
+            "description": "Whether the paraconsistent classifier scales intensities over all classes or within each."
+        },
     )
 
     def fit(self, train: Array, labels: Array, setting: Setting) -> Fitted:

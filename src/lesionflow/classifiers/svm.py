@@ -40,7 +40,8 @@ class Svm(Classifier):
 
     kernel: Literal["rbf", "linear", "sigmoid"] = "rbf"
     gamma_scale: Literal["absolute", "relative"] = field(
-        default="absolute", metadata={"help": "`relative` divides gamma by the summed variance of the kept columns."}
+        default="absolute",
+        metadata={"description": "`relative` divides gamma by the summed variance of the kept columns."},
     )
     class_weight: ClassWeight = "none"
 

@@ -1,7 +1,7 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel 2006)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,6 @@ from lesionflow.native.simd import (
 )
 from lesionflow.recipe import Setting
 
-TREES = 300
 MOST_LEAVES = 200  # a tree, roughly: in a large cohort nodes stop splitting earlier, which bounds the model's size
 SMALLEST_SPLIT = 4
 LEAF = -1
@@ -58,13 +57,14 @@ class ExtraTrees(Classifier):
     """Each node takes the best by Gini of sqrt(columns) random cuts. A score is the log odds of the mean leaf."""
 
     class_weight: ClassWeight = "none"
+    trees: int = field(default=300, metadata={"description": "How many are grown.", "ge": 10, "le": 2000})
 
     def fit(self, train: Array, labels: Array, setting: Setting) -> Fitted:
         n, classes = len(labels), int(labels.max()) + 1
-        room = TREES * 2 * n  # only what is written to takes memory
+        room = self.trees * 2 * n  # only what is written to takes memory
         column, right = np.empty((2, room), np.int32)
         shares = np.empty((room, classes), np.float32)
-        forest = Forest(column, np.empty(room, np.float32), right, shares, np.empty(TREES, np.int32))
+        forest = Forest(column, np.empty(room, np.float32), right, shares, np.empty(self.trees, np.int32))
         train = train if train.shape[1] else np.zeros((n, 1))
         random, width = np.random.default_rng(0), train.shape[1]  # alike for every fit, which depends on its data alone
         shuffles = max(min(DECK, LARGEST_DECK // n) // width, 1)
@@ -108,13 +108,13 @@ class ExtraTrees(Classifier):
         return _mean_leaf(sums, forest)
 
     def describe(self, classes: int) -> str:
-        return f"{TREES} extremely randomised trees"
+        return f"{self.trees} extremely randomised trees"
 
     def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
-        return TREES * rows * math.log2(rows) * (3 + math.sqrt(k) / 8) * 2e-9
+        return self.trees * rows * math.log2(rows) * (3 + math.sqrt(k) / 8) * 2e-9
 
     def memory(self, rows: int, k: int) -> int:
-        return 32 * rows * k + 4 * LARGEST_DECK + 100 * TREES * MOST_LEAVES * 4
+        return 32 * rows * k + 4 * LARGEST_DECK + 100 * self.trees * MOST_LEAVES * 4
 
 
 def _mean_leaf(sums: Array, forest: Forest) -> Array:
@@ -153,7 +153,7 @@ def _trees_are_right() -> bool:
     return (
         _is_sound(stumps, 1)
         and _is_sound(forest, 2)
-        and near(stumps.shares, [(0.5, 0.5), (0.75, 0.25), (0.25, 0.75)] * TREES, 0)
+        and near(stumps.shares, [(0.5, 0.5), (0.75, 0.25), (0.25, 0.75)] * len(stumps.roots), 0)
         and near((forest.column[forest.roots] == 0).mean(), 7 / 8, 0.08)  # unless two shuffles meet in the second
     )
 

@@ -15,11 +15,10 @@ from lesionflow.config.section import Section
 @cache
 def keys_model(kind: type[Classifier]) -> type[Section]:
     types = get_type_hints(kind, include_extras=True)
-    keys = {option.name: (types[option.name], option.metadata.get("help")) for option in fields(kind)}
-    keys |= {axis.name: (AXIS_TYPES[axis.kind], axis.help) for axis in kind.AXES}
+    keys = {option.name: (types[option.name], dict(option.metadata)) for option in fields(kind)}
+    keys |= {axis.name: (AXIS_TYPES[axis.kind], {"description": axis.help or None}) for axis in kind.AXES}
     definitions: dict[str, Any] = {
-        name: (annotation | None, Field(default=None, description=text or None))
-        for name, (annotation, text) in keys.items()
+        name: (annotation | None, Field(default=None, **details)) for name, (annotation, details) in keys.items()
     }
     return create_model(kind.__name__, __base__=Section, **definitions)
 

@@ -58,8 +58,11 @@ def fit_robust(train: Array) -> Array:
     """The median, and the SD that the quartiles imply; the plain SD where over half the values are equal."""
     ordered = np.sort(train, axis=0)
     middle, quarter = len(train) // 2, (len(train) - 1) // 4
-    spread, plain = (ordered[-1 - quarter] - ordered[quarter]) / NORMAL_QUARTILES, fit_standard(train)[1]
-    return np.array([ordered[middle] / 2 + ordered[-1 - middle] / 2, np.where(spread > 1e-3 * plain, spread, plain)])
+    spread = (ordered[-1 - quarter] - ordered[quarter]) / NORMAL_QUARTILES
+    narrow = np.flatnonzero(spread <= 1e-3 * (ordered[-1] / 2 - ordered[0] / 2))  # no SD exceeds half the range
+    plain = fit_standard(train.take(narrow, axis=1))[1]
+    spread[narrow] = np.where(spread[narrow] > 1e-3 * plain, spread[narrow], plain)
+    return np.array([ordered[middle] / 2 + ordered[-1 - middle] / 2, spread])
 
 
 def standardise(rows: Array, centre_and_scale: Array) -> Array:

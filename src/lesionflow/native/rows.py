@@ -14,6 +14,12 @@ def clear(x: Array, width: int) -> None:
 
 
 @inner
+def add_scaled(out: Array, x: Array, factor: float) -> None:
+    for t in range(0, len(out), LANES):
+        store(out, t, load(out, t) + load(x, t) * factor)
+
+
+@inner
 def subtract_rows(out: Array, matrix: Array, rows: Array, weights: Array, count: int, width: int) -> None:
     """out[:width] -= weights[r] @ matrix[r, :width] for r = rows[:count], in the precision of `out`."""
     t, last = np.int64(0), (width - 1) // LANES * LANES

@@ -22,6 +22,7 @@ from lesionflow.arrays import Array
 
 LANES = 16
 CACHE_LINE = 64
+LOG2_E = 1 / math.log(2)
 _FIRST = ir.IntType(32)(0)
 Emit = Callable[..., Any]
 
@@ -173,6 +174,29 @@ def if_less(_: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
     return x(x, y, then, otherwise), code
 
 
+def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
+    series, *lower = (x.type([coefficient] * LANES) for coefficient in reversed(coefficients))
+    for coefficient in lower:
+        series = builder.fadd(builder.fmul(series, x, flags=["contract"]), coefficient, flags=["contract"])
+    return series
+
+
+@_builtin
+def log(_: Any, x: Any) -> Any:
+    """The natural logarithm of finite x >= 1, in float64."""
+
+    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+        kind, shift = a[0].type, _integers([52] * LANES, 64)
+        one, bits = kind([1.0] * LANES), b.bitcast(a[0], shift.type)
+        power = b.lshr(b.sub(bits, b.bitcast(kind([math.sqrt(0.5)] * LANES), shift.type)), shift)
+        rest = b.bitcast(b.sub(bits, b.shl(power, shift)), kind)  # x / 2^power, within sqrt(2) of 1
+        ratio = b.fdiv(b.fsub(rest, one), b.fadd(rest, one))
+        series = _polynomial(b, b.fmul(ratio, ratio), [2 / odd for odd in range(1, 23, 2)])  # of 2 atanh
+        return b.fadd(b.fmul(b.sitofp(power, kind), kind([math.log(2)] * LANES)), b.fmul(ratio, series))
+
+    return Vector(types.float64)(Vector(types.float64)), code
+
+
 @_builtin
 def exp2(_: Any, x: Any) -> Any:
     """2^x for x <= 0, to rounding. Results under 2^-40 (float32) or 2^-100 become 0, as denormals are slow."""
@@ -186,10 +210,7 @@ def exp2(_: Any, x: Any) -> Any:
         magic = constant(1.5 * 2.0**mantissa + bias)  # adding it rounds, and leaves a biased exponent in the low bits
         whole = b.fadd(power, magic)
         fraction = b.fsub(power, b.fsub(whole, magic))
-        taylor = [constant(math.log(2) ** order / math.factorial(order)) for order in range(degree + 1)]
-        series = taylor.pop()
-        for coefficient in reversed(taylor):
-            series = b.fadd(b.fmul(series, fraction, flags=["contract"]), coefficient, flags=["contract"])
+        series = _polynomial(b, fraction, [math.log(2) ** order / math.factorial(order) for order in range(degree + 1)])
         shift = _integers([mantissa] * LANES, x.dtype.bitwidth)
         scale = b.bitcast(b.shl(b.bitcast(whole, shift.type), shift), a[0].type)
         return b.select(b.fcmp_ordered("<", power, constant(floor)), constant(0), b.fmul(series, scale))

@@ -180,7 +180,8 @@ def _plan_method(study: PlannedStudy, method: Method) -> aggregate.MethodPacks:
     rankings = [rank_features.plan(study, search) for search in method.searches]
     searches = {index: search_grid.plan(study, method.searches[index], rankings[index]) for index in method.tuned}
     selections = select_top_k.plan(study, method, searches)
-    resamples = run_resamples.plan(study, method, rankings, selections)
+    stored = {index: packs for index, packs in searches.items() if search_grid.keeps_scores(method.searches[index])}
+    resamples = run_resamples.plan(study, method, rankings, stored, selections)
     names = study.split_names
     return aggregate.MethodPacks(
         method,

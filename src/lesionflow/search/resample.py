@@ -1,6 +1,6 @@
 """Fitting a method's chosen cells on a split's training rows, and scoring with them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,13 +8,13 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.classifiers import calls_of, classifier_of
-from lesionflow.classifiers.base import State
+from lesionflow.classifiers.base import GridScores, State
 from lesionflow.features.folds import OUTER, Fold, Folds
 from lesionflow.recipe import NESTED, TUNED_ONCE, TUNING_METRICS, Method, Point, Search
 from lesionflow.search.blending import Blend, fit_blend
-from lesionflow.search.grid import FoldMap, Scored, score_points
+from lesionflow.search.grid import FoldMap, score_points
 from lesionflow.search.outcome import Outcome
-from lesionflow.search.selection import Pick
+from lesionflow.search.selection import Pick, Searched
 from lesionflow.search.tally import Tally
 from lesionflow.splitting.design import WHOLE
 
@@ -39,11 +39,11 @@ class Resampler:
         method: Method,
         picks: Sequence[Pick],
         folds: Folds,
+        searched: Mapping[int, Searched] | None = None,
         map_folds: FoldMap = map,
-        scored: dict[int, list[Scored]] | None = None,
     ) -> None:
-        """`scored` has the inner scores of any searches that were just run. Those of the others are computed."""
-        self.method, self.folds, self.map_folds, self.scored = method, folds, map_folds, scored or {}
+        """Inner scores that are not in `searched` are computed."""
+        self.method, self.folds, self.map_folds, self.searched = method, folds, map_folds, searched or {}
         self.members: dict[Pick, Member] = {}
         self.fits = self.capped = 0
         for index in sorted({pick.search for pick in picks}):
@@ -76,22 +76,7 @@ class Resampler:
         classifier, depth = classifier_of(search), max(pick.cell.k for pick in picks)
         shape = len(picks), len(cohort.labels), 1 if len(cohort.classes) == 2 else len(cohort.classes)
         scores, inner = np.full(shape, np.nan), np.full(shape, np.nan)
-
-        # The ladder is climbed from its foot, so these are the very scores that the search saw.
-        cells = [search.locate(pick.cell) for pick in picks]
-        points, rungs = sorted({point for point, _ in cells}), search.rungs[: max(rung for _, rung in cells) + 1]
-        if known := self.scored.get(index):
-            points, scored = search.points, iter(known)
-        else:
-            scored = iter(
-                self.map_folds(partial(_score_fold, search, points, rungs), self.folds.inner(search.view, depth))
-            )
-        places, deepest = ([points.index(point) for point, _ in cells], [rung for _, rung in cells]), 0
-        for rows, found, used in scored:
-            deepest = max(deepest, used)
-            inner[:, rows] = found.scores[places]
-            if not known:
-                self.fits, self.capped = self.fits + len(picks), self.capped + int(found.capped[places].sum())
+        inner[:, np.concatenate([rows for _, rows in split.inner])], deepest = self._inner_scores(index, picks)
 
         fold = self.folds.get(search.view, OUTER, depth)
         for place, pick in enumerate(picks):
@@ -108,13 +93,31 @@ class Resampler:
             self.members[pick] = Member(fitted.state, width, scores[place], inner[place], features, *kept)
             self.fits, self.capped = self.fits + 1, self.capped + fitted.capped
 
+    def _inner_scores(self, index: int, picks: list[Pick]) -> tuple[Array, int]:
+        """Of each fold's rows in turn, and the largest k that a fold used."""
+        search, searched = self.method.searches[index], self.searched.get(index)
+        wanted, rungs = zip(*(search.locate(pick.cell) for pick in picks), strict=True)
+        if searched and searched.held_out.size:
+            return searched.held_out[[*map(search.points.index, wanted)], rungs], int(searched.kept.max())
+        points = sorted(set(wanted))
+        # The ladder is climbed from its foot, so these are the very scores that the search saw.
+        score_fold = partial(_score_fold, search, points, search.rungs[: max(rungs) + 1])
+        found, used = zip(*self.map_folds(score_fold, self.folds.inner(search.view, points[-1][0])), strict=True)
+        places = [*map(points.index, wanted)], rungs
+        self.fits += len(picks) * len(found)
+        if index not in self.method.tuned:  # or the search has counted them
+            self.capped += sum(int(fold.capped[places].sum()) for fold in found)
+        return np.concatenate([fold.scores[places] for fold in found], axis=1), max(used)
 
-def _score_fold(search: Search, points: list[Point], rungs: Sequence[Any], fold: Fold) -> Scored:
-    return fold.test_rows, score_points(search, fold, points, rungs), fold.kept(points[-1][0])
+
+def _score_fold(search: Search, points: list[Point], rungs: Sequence[Any], fold: Fold) -> tuple[GridScores, int]:
+    return score_points(search, fold, points, rungs), fold.kept(points[-1][0])
 
 
-def both_protocols(method: Method, picks: dict[str, list[Pick]], folds: Folds) -> tuple[Resampler, dict[str, Outcome]]:
+def both_protocols(
+    method: Method, picks: dict[str, list[Pick]], folds: Folds, searched: Mapping[int, Searched] | None = None
+) -> tuple[Resampler, dict[str, Outcome]]:
     """`picks` has the choices of this split's own search, and of the whole cohort's."""
     chosen = {NESTED: picks[folds.split.name], TUNED_ONCE: picks[WHOLE]}
-    resampler = Resampler(method, chosen[NESTED] + chosen[TUNED_ONCE], folds)
+    resampler = Resampler(method, chosen[NESTED] + chosen[TUNED_ONCE], folds, searched)
     return resampler, {protocol: resampler.outcome(cells) for protocol, cells in chosen.items()}

@@ -9,12 +9,14 @@ from lesionflow.arrays import Array
 from lesionflow.recipe import TUNING_METRICS, Cell, Method, Search
 
 ROUNDING = 1e-9  # two means of the same fold scores in another order differ by less
+NO_SCORES = np.empty((0, 0, 0, 0))
 
 
 class Searched(NamedTuple):
     means: Array  # (tuning metrics, points, rungs)
     capped: Array  # (points, rungs): how many folds' fits hit the iteration cap
     kept: Array  # (points,): the largest k that a fold used
+    held_out: Array = NO_SCORES  # (points, rungs, rows, outputs): the scores of each fold's rows in turn
 
 
 class Pick(NamedTuple):

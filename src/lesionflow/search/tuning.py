@@ -6,10 +6,12 @@ from typing import NamedTuple
 from lesionflow.cohort import Cohort
 from lesionflow.features.folds import Folds, Projection, Projector, fresh_projector
 from lesionflow.recipe import Method, View
-from lesionflow.search.grid import FoldMap, Scored, search_grid
+from lesionflow.search.grid import FoldMap, search_grid
 from lesionflow.search.resample import Resampler
 from lesionflow.search.selection import Pick, Searched, select
 from lesionflow.splitting.design import Split
+
+MOST_KEPT = 2000  # cells: to gather the scores of more takes longer than to fit the chosen ones again
 
 
 def remembering_folds(method: Method, cohort: Cohort, split: Split) -> Folds:
@@ -35,17 +37,13 @@ class Tuned(NamedTuple):
 
 def tune(method: Method, cohort: Cohort, split: Split, map_folds: FoldMap = map) -> Tuned:
     folds = remembering_folds(method, cohort, split)
-    scored: dict[int, list[Scored]] = {index: [] for index in method.tuned}
-    searched = search_method(method, folds, map_folds, scored)
+    searched = search_method(method, folds, map_folds)
     picks = select(method, searched)
-    resampler = Resampler(method, picks, folds, map_folds, scored)
+    resampler = Resampler(method, picks, folds, searched, map_folds)
     fits = resampler.fits + sum(found.capped.size for found in searched.values()) * len(split.inner)
     return Tuned(picks, resampler, fits, resampler.capped + sum(int(found.capped.sum()) for found in searched.values()))
 
 
-def search_method(
-    method: Method, folds: Folds, map_folds: FoldMap = map, scored: dict[int, list[Scored]] | None = None
-) -> dict[int, Searched]:
-    """`scored` has a list for each search whose inner scores are to be kept."""
-    searches, scored = method.searches, scored or {}
-    return {i: search_grid(searches[i], searches[i].points, folds, map_folds, scored.get(i)) for i in method.tuned}
+def search_method(method: Method, folds: Folds, map_folds: FoldMap = map) -> dict[int, Searched]:
+    searches = method.searches
+    return {i: search_grid(searches[i], searches[i].points, folds, MOST_KEPT, map_folds) for i in method.tuned}

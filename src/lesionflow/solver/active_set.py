@@ -7,7 +7,7 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import inner
-from lesionflow.native.rows import clear, dot
+from lesionflow.native.rows import add_scaled, clear, dot
 from lesionflow.native.simd import LANES, aligned, load, padded, spread, store, total
 
 DAMPING = 1e-10  # of the diagonal, so that dependent columns have a factor. It alters steps, but not where they end.
@@ -40,12 +40,6 @@ class Face(NamedTuple):
 def new_face(room: int) -> Face:
     pulls, slopes, step = aligned((3, padded(room)), float)
     return Face(np.empty(room, np.int64), pulls, slopes, step, aligned((room, padded(room)), float))
-
-
-@inner
-def add_scaled(out: Array, x: Array, factor: float) -> None:
-    for t in range(0, len(out), LANES):
-        store(out, t, load(out, t) + load(x, t) * factor)
 
 
 @inner

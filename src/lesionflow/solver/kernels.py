@@ -1,19 +1,16 @@
 """Kernel matrices between the training rows and other rows, built up one column of the data at a time."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import inner
-from lesionflow.native.rows import clear
-from lesionflow.native.simd import LANES, aligned, exp2, if_less, load, maximum, padded, spread, store
+from lesionflow.native.simd import LANES, LOG2_E, aligned, exp2, if_less, load, maximum, padded, spread, store
 
 RBF, LINEAR, SIGMOID = range(3)
 KERNELS = {"rbf": RBF, "linear": LINEAR, "sigmoid": SIGMOID}
-LOG2_E = 1 / math.log(2)
 
 
 class Pairs(NamedTuple):
@@ -56,11 +53,24 @@ def _deepen(pairs: Pairs, train: Array, rows: Array, kind: int, k: int) -> None:
     for column in range(first, k):
         for i in range(len(rows)):
             pairs.columns[column, i] = rows[i, column]
-    for i in range(len(train)):
-        if first == 0:
-            clear(pairs.sums[i], len(rows))
-        for column in range(first, k):
-            own = spread(pairs.sums, train[i, column])
-            for t in range(0, len(rows), LANES):
-                other, sums = load(pairs.columns, (column, t)), load(pairs.sums, (i, t))
-                store(pairs.sums, (i, t), sums + (other - own) * (other - own) if kind == RBF else sums + other * own)
+    last = len(train) - 1
+    for t in range(0, len(rows), LANES):
+        for i in range(0, len(train), 4):  # four rows at a time, so that no addition waits for the one before
+            j, m, p = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            a = b = c = d = spread(pairs.sums, 0)
+            if first:
+                a, b = load(pairs.sums, (i, t)), load(pairs.sums, (j, t))
+                c, d = load(pairs.sums, (m, t)), load(pairs.sums, (p, t))
+            for column in range(np.uint64(first), np.uint64(k)):
+                other = load(pairs.columns, (column, t))
+                a, b = _added(a, other, train[i, column], kind), _added(b, other, train[j, column], kind)
+                c, d = _added(c, other, train[m, column], kind), _added(d, other, train[p, column], kind)
+            store(pairs.sums, (i, t), a)
+            store(pairs.sums, (j, t), b)
+            store(pairs.sums, (m, t), c)
+            store(pairs.sums, (p, t), d)
+
+
+@inner
+def _added(sums: Any, other: Any, own: float, kind: int) -> Any:
+    return sums + (other - own) * (other - own) if kind == RBF else sums + other * own

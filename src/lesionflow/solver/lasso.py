@@ -2,7 +2,7 @@
 
 It minimises the weighted log loss + sum(l1 |w| + l2 w^2 / 2) over the terms, which are each output's weight on each
 column. Each Newton step solves its quadratic model exactly, by an active set: coordinate descent crawls on near-copies
-of a column. Two classes have one output, whose rival's logit is 0.
+of a column.
 """
 
 import math
@@ -14,10 +14,10 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.native.jit import entry, inner
 from lesionflow.native.known_answers import near
-from lesionflow.native.rows import clear, dot
-from lesionflow.native.simd import aligned, padded
-from lesionflow.solver.active_set import Face, Quadratic, add_scaled, enter, new_face, slopes_at_goal, solve_on_face
-from lesionflow.solver.logistic import known_problems
+from lesionflow.native.rows import add_scaled, clear, dot
+from lesionflow.native.simd import LANES, aligned, load, padded, store
+from lesionflow.solver.active_set import Face, Quadratic, enter, new_face, slopes_at_goal, solve_on_face
+from lesionflow.solver.softmax import Truth, known_problems, log_loss, truth_of
 
 MOST_STEPS = 200
 TOLERANCE = 1e-6  # on each term's optimality condition, in units of sqrt(rows): above float32's rounding of a copy
@@ -30,8 +30,8 @@ KNOWN_WEIGHTS = (  # scikit-learn's LogisticRegression(C=0.5, l1_ratio=0.8, solv
 
 
 class Data(NamedTuple):
-    targets: Array  # (outputs, n)
-    weights: Array  # of the rows
+    n: int
+    truth: Truth
     penalised: Array  # by term
 
 
@@ -52,13 +52,12 @@ def solve_lasso(
 
     C and `l1_ratio` are scikit-learn's. The first `free` columns are not penalised.
     """
-    n, width, classes = len(train), train.shape[1] + 1, int(labels.max()) + 1
-    outputs = 1 if classes == 2 else classes
+    n, width, truth = len(train), train.shape[1] + 1, truth_of(labels, weights)
+    outputs = len(truth.targets)
     terms, columns = outputs * width, aligned((width, padded(n)), float)
     columns[0, :n], columns[1:, :n] = 1, train.T
     output, column = np.divmod(np.arange(terms), width)
-    targets = (labels == np.arange(classes - outputs, classes)[:, None]).astype(float)
-    data = Data(targets, np.array(weights, float), column > free)
+    data = Data(n, truth, column > free)
     solutions, capped, room = np.empty((len(Cs), terms)), np.empty(len(Cs), bool), FIRST_ROOM
     while True:
         logits, residuals, shift, scratch = aligned((4, outputs, padded(n)), float)
@@ -88,7 +87,7 @@ def _climb(
     data: Data, state: State, model: Quadratic, face: Face, Cs: Array, l1_ratio: float, solutions: Array, capped: Array
 ) -> bool:
     """Returns whether the face had room."""
-    tolerance, loss = TOLERANCE * math.sqrt(len(data.weights)), _loss(data, state, model, 0.0)
+    tolerance, loss = TOLERANCE * math.sqrt(data.n), _loss(data, state, model, 0.0)
     for c in range(len(Cs)):
         for term in range(len(state.l1)):
             if data.penalised[term]:
@@ -109,22 +108,14 @@ def _climb(
 @inner
 def _loss(data: Data, state: State, model: Quadratic, length: float) -> float:
     """So far towards the goal, where it also leaves the residuals and curvatures."""
-    outputs, odds, value = len(state.logits), model.scratch, 0.0
-    for i in range(len(data.weights)):
-        top, own = 0.0 if outputs == 1 else -np.inf, 0.0
-        for o in range(outputs):
-            odds[o, i] = state.logits[o, i] + length * model.shift[o, i]
-            top, own = max(top, odds[o, i]), own + data.targets[o, i] * odds[o, i]
-        mass = math.exp(-top) if outputs == 1 else 0.0
-        for o in range(outputs):
-            odds[o, i] = math.exp(max(odds[o, i] - top, -200.0))
-            mass += odds[o, i]
-        value += data.weights[i] * (top - own + math.log(mass))
-        for o in range(outputs):
-            probability = odds[o, i] / mass
-            model.residuals[o, i] = data.weights[i] * (probability - data.targets[o, i])
-            for other in range(outputs):
-                model.curvatures[o, other, i] = data.weights[i] * probability * ((o == other) - odds[other, i] / mass)
+    value = log_loss(data.truth, state.logits, model.shift, length, model.scratch)
+    for o in range(len(state.logits)):
+        for t in range(0, data.n, LANES):
+            weights, probability = load(data.truth.weights, t), load(model.scratch, (o, t))
+            store(model.residuals, (o, t), weights * (probability - load(data.truth.targets, (o, t))))
+            for other in range(len(state.logits)):
+                slope = probability * (int(o == other) - load(model.scratch, (other, t)))
+                store(model.curvatures, (o, other, t), weights * slope)
     return value
 
 

@@ -1,6 +1,6 @@
 """Ridge logistic regression up a ladder of C, by Newton's method with conjugate gradients.
 
-It minimises |w|^2 / (2 C) + the weighted log loss. Two classes have one output, whose rival's logit is 0.
+It minimises |w|^2 / (2 C) + the weighted log loss.
 """
 
 import math
@@ -11,9 +11,10 @@ import numpy as np
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import entry, inner
-from lesionflow.native.known_answers import near, sample
-from lesionflow.native.rows import clear, dot, subtract_rows
-from lesionflow.native.simd import aligned, padded
+from lesionflow.native.known_answers import near
+from lesionflow.native.rows import add_scaled, clear, dot, subtract_rows
+from lesionflow.native.simd import LANES, aligned, load, padded, spread, store
+from lesionflow.solver.softmax import Truth, known_problems, log_loss, truth_of
 
 MOST_STEPS = 200
 TOLERANCE = 1e-9  # on the Newton decrement, as a share of the objective
@@ -28,8 +29,7 @@ class Data(NamedTuple):
     columns: Array  # the transpose, padded
     squares: Array  # rows ** 2
     counting: Array  # 0, 1, 2 ...
-    targets: Array  # (outputs, padded n)
-    weights: Array
+    truth: Truth
 
 
 class State(NamedTuple):
@@ -49,24 +49,16 @@ class State(NamedTuple):
 
 def solve_logistic(train: Array, labels: Array, weights: Array, Cs: Sequence[float]) -> tuple[Array, Array]:
     """For each C the intercept and weights of each output, (Cs, outputs, 1 + columns), and whether it hit the cap."""
-    n, width, classes = len(train), train.shape[1] + 1, int(labels.max()) + 1
-    outputs = 1 if classes == 2 else classes
+    n, width, truth = len(train), train.shape[1] + 1, truth_of(labels, weights)
+    outputs = len(truth.targets)
     rows, columns = aligned((n, padded(width)), float), aligned((width, padded(n)), float)
     rows[:, 0], rows[:, 1:width] = 1, train
     columns[:, :n] = rows[:, :width].T
-    targets = aligned((outputs, padded(n)), float)
-    targets[:, :n] = labels == np.arange(classes - outputs, classes)[:, None]
-    data = Data(rows, columns, rows**2, np.arange(max(n, width), dtype=np.uint32), targets, np.array(weights, float))
+    data = Data(rows, columns, rows**2, np.arange(max(n, width), dtype=np.uint32), truth)
     state = State(*aligned((6, outputs, padded(width)), float), *aligned((4, outputs, padded(n)), float))
     solutions, capped = np.empty((len(Cs), outputs, width)), np.empty(len(Cs), bool)
     _climb(data, state, np.array(Cs, float), solutions, capped)
     return solutions, capped
-
-
-def known_problems() -> list[tuple[Array, Array]]:
-    """Rows and labels, with two classes and with three."""
-    rows, positive = sample(40)
-    return [(rows, positive.astype(int)), (rows, positive.astype(int) + (rows[:, 1] > 0))]
 
 
 def _weights_are_right() -> bool:
@@ -109,24 +101,13 @@ def _minimise(data: Data, state: State, penalty: float) -> bool:
 @inner
 def _objective(data: Data, state: State, penalty: float, length: float) -> float:
     """At solution + length * step, whose probabilities it leaves in the state."""
-    outputs, value = len(state.logits), 0.0
-    for o in range(outputs):
-        for j in range(1, len(data.columns)):
-            weight = state.solution[o, j] + length * state.step[o, j]
-            value += penalty / 2 * weight * weight
-    for i in range(len(data.rows)):
-        top = 0.0 if outputs == 1 else -np.inf
-        for o in range(outputs):
-            top = max(top, state.logits[o, i] - length * state.shift[o, i])
-        mass, own = math.exp(-top) if outputs == 1 else 0.0, 0.0
-        for o in range(outputs):
-            logit = state.logits[o, i] - length * state.shift[o, i]
-            state.probabilities[o, i] = math.exp(max(logit - top, -200.0))
-            mass, own = mass + state.probabilities[o, i], own + data.targets[o, i] * logit
-        for o in range(outputs):
-            state.probabilities[o, i] /= mass
-        value += data.weights[i] * (top - own + math.log(mass))
-    return value
+    squares = 0.0
+    for o in range(len(state.step)):
+        for t in range(0, len(data.columns), LANES):
+            store(state.product, (o, t), load(state.solution, (o, t)) + load(state.step, (o, t)) * length)
+        state.product[o, 0] = 0
+        squares += dot(state.product[o], state.product[o])
+    return penalty / 2 * squares + log_loss(data.truth, state.logits, state.shift, -length, state.probabilities)
 
 
 @inner
@@ -137,24 +118,25 @@ def _newton_step(data: Data, state: State, penalty: float, objective: float) -> 
     for o in range(outputs):
         clear(state.step[o], width)
         clear(state.direction[o], width)
-        for i in range(n):
-            state.pull[o, i] = data.weights[i] * (state.probabilities[o, i] - data.targets[o, i])
+        for t in range(0, n, LANES):
+            errors = load(state.probabilities, (o, t)) - load(data.truth.targets, (o, t))
+            store(state.pull, (o, t), load(data.truth.weights, t) * errors)
     _to_columns(data, state.pull, state.solution, penalty, state.remainder)
     decrement, last, goal = 0.0, np.inf, 0.0
     for iteration in range(10 * outputs * width):
         size = 0.0
         for o in range(outputs):
-            for j in range(state.step.shape[1]):
-                state.product[o, j] = state.remainder[o, j] / state.preconditioner[0, j]
+            for t in range(0, width, LANES):
+                store(state.product, (o, t), load(state.remainder, (o, t)) / load(state.preconditioner, (0, t)))
             size += dot(state.product[o], state.remainder[o])
         if iteration == 0:
             goal = max(size * min(0.01, max(math.sqrt(size / objective), 1e-4)), objective * TOLERANCE**2)
         if size <= goal:
             break
-        _add(state.product, state.direction, size / last)
         for o in range(outputs):
-            for j in range(state.step.shape[1]):
-                state.direction[o, j] = state.product[o, j]
+            for t in range(0, width, LANES):
+                kept = load(state.direction, (o, t)) * (size / last)
+                store(state.direction, (o, t), load(state.product, (o, t)) + kept)
         curvature = _times_hessian(data, state, penalty)
         if not curvature > 0:
             break
@@ -167,13 +149,13 @@ def _newton_step(data: Data, state: State, penalty: float, objective: float) -> 
 @inner
 def _precondition(data: Data, state: State, penalty: float) -> None:
     """The Hessian's diagonal, averaged over the outputs: one each would stir up their common shift, which is flat."""
-    for i in range(len(data.rows)):
-        variance = 0.0
+    for t in range(0, len(data.rows), LANES):
+        variance = spread(state.pull, 0)
         for o in range(len(state.pull)):
-            variance += state.probabilities[o, i] * (1 - state.probabilities[o, i])
-        state.pull[0, i] = -data.weights[i] * variance / len(state.pull)
-    for j in range(state.preconditioner.shape[1]):
-        state.preconditioner[0, j] = penalty
+            variance += load(state.probabilities, (o, t)) * (1 - load(state.probabilities, (o, t)))
+        store(state.pull, (0, t), load(data.truth.weights, t) * variance / -len(state.pull))
+    for t in range(0, len(data.columns), LANES):
+        store(state.preconditioner, (0, t), penalty)
     subtract_rows(
         state.preconditioner[0], data.squares, data.counting, state.pull[0], len(data.rows), len(data.columns)
     )
@@ -183,12 +165,13 @@ def _precondition(data: Data, state: State, penalty: float) -> None:
 def _times_hessian(data: Data, state: State, penalty: float) -> float:
     """product = -Hessian * direction. Returns the curvature along the direction."""
     _to_rows(data, state.direction, state.shift)
-    for i in range(len(data.rows)):
-        mean = 0.0
+    for t in range(0, len(data.rows), LANES):
+        mean = spread(state.shift, 0)
         for o in range(len(state.shift)):
-            mean += state.probabilities[o, i] * state.shift[o, i]
+            mean += load(state.probabilities, (o, t)) * load(state.shift, (o, t))
         for o in range(len(state.shift)):
-            state.pull[o, i] = data.weights[i] * state.probabilities[o, i] * (mean - state.shift[o, i])
+            weighted = load(data.truth.weights, t) * load(state.probabilities, (o, t))
+            store(state.pull, (o, t), weighted * (mean - load(state.shift, (o, t))))
     _to_columns(data, state.pull, state.direction, penalty, state.product)
     curvature = 0.0
     for o in range(len(state.shift)):
@@ -208,8 +191,8 @@ def _to_rows(data: Data, weights: Array, out: Array) -> None:
 def _to_columns(data: Data, pull: Array, weights: Array, penalty: float, out: Array) -> None:
     """out = -(pull @ rows + penalty * weights), with no penalty on the intercept."""
     for o in range(len(out)):
-        for j in range(out.shape[1]):
-            out[o, j] = -penalty * weights[o, j]
+        for t in range(0, out.shape[1], LANES):
+            store(out, (o, t), load(weights, (o, t)) * -penalty)
         out[o, 0] = 0
         subtract_rows(out[o], data.rows, data.counting, pull[o], len(data.rows), len(data.columns))
 
@@ -217,5 +200,4 @@ def _to_columns(data: Data, pull: Array, weights: Array, penalty: float, out: Ar
 @inner
 def _add(out: Array, x: Array, factor: float) -> None:
     for o in range(len(out)):
-        for j in range(out.shape[1]):
-            out[o, j] += factor * x[o, j]
+        add_scaled(out[o], x[o], factor)

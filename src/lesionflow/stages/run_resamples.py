@@ -31,6 +31,8 @@ class Spec:
     features: Packs
     splits: Packs
     rankings: Packs
+    searches: Packs
+    by_search: dict[int, list[str]]  # the same packs: those of the searches that keep their held-out scores
     selections: Packs
     compiled: Packs
     cells: Cells
@@ -45,7 +47,11 @@ def key_of(study: "PlannedStudy", method: Method) -> str:
 
 
 def plan(
-    study: "PlannedStudy", method: Method, rankings: Sequence[PacksBySplit], selections: PacksBySplit
+    study: "PlannedStudy",
+    method: Method,
+    rankings: Sequence[PacksBySplit],
+    searches: dict[int, PacksBySplit],
+    selections: PacksBySplit,
 ) -> PacksBySplit:
     measured = measured_splits(study.design, study.split_names) if study.config.evaluation.importance else []
 
@@ -53,7 +59,9 @@ def plan(
         ranked = list(dict.fromkeys(path for packs in rankings for path in packs.of(cells.splits)))
         chosen = selections.of([WHOLE, *cells.splits])
         own = [name for name in cells.splits if name in measured]
-        return Spec(study.features, study.splits, ranked, chosen, study.compiled, cells, method, study.design, own)
+        by_search = {index: packs.of(cells.splits) for index, packs in searches.items()}
+        inputs = ranked, [path for paths in by_search.values() for path in paths], by_search, chosen, study.compiled
+        return Spec(study.features, study.splits, *inputs, cells, method, study.design, own)
 
     seconds = study.resample_seconds(method, len(PROTOCOLS))
     wanted = Wanted(
@@ -70,10 +78,11 @@ def run(spec: Spec, output: Output) -> None:
     from lesionflow.search.resample import both_protocols
 
     picks = select_top_k.read_picks(list(map(Pack, spec.selections)))
+    searched = select_top_k.searches_reader(spec.method, spec.by_search)
     output.header |= {"outcomes": {}, "capped": {}, "importance": spec.importance}
     for folds in rank_features.folds_of(spec.features, spec.splits, spec.rankings, spec.cells, output):
         name = folds.split.name
-        resampler, outcomes = both_protocols(spec.method, picks, folds)
+        resampler, outcomes = both_protocols(spec.method, picks, folds, searched(name))
         output.add(f"{name}/scores", [(outcome.scores, outcome.inner) for outcome in outcomes.values()])
         output.add(f"{name}/calls", [outcome.calls for outcome in outcomes.values()])
         output.header["outcomes"][name] = {

@@ -15,6 +15,8 @@ from lesionflow.stages import rank_features
 if TYPE_CHECKING:
     from lesionflow.stages.study import PlannedStudy
 
+MOST_STORED = 32  # cells. A pack of so few has their held-out scores too, which `run_resamples` would compute again.
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -32,6 +34,10 @@ def key_of(study: "PlannedStudy", search: Search) -> str:
     return digest(rank_features.key_of(study, search.view), asdict(search.shared()), code, libraries)
 
 
+def keeps_scores(search: Search) -> bool:
+    return search.size <= MOST_STORED
+
+
 def plan(study: "PlannedStudy", search: Search, rankings: PacksBySplit) -> PacksBySplit:
     def spec(cells: Cells) -> Spec:
         return Spec(study.features, study.splits, rankings.of(cells.splits), study.compiled, cells, search.shared())
@@ -42,7 +48,7 @@ def plan(study: "PlannedStudy", search: Search, rankings: PacksBySplit) -> Packs
         lambda point: seconds[point[0]],
         search.points,
         memory_mb=study.fit_memory_mb(search),
-        cell_bytes=26 * search.fits_per_point,  # three metrics and a count
+        cell_bytes=search.fits_per_point * (26 + study.score_bytes * keeps_scores(search)),  # 26: its tallies
         fits=lambda cells: study.search_fits(search, cells.splits, len(cells.points)),
     )
     return study.planner.cover("search_grid", key_of(study, search), wanted, spec)
@@ -53,7 +59,7 @@ def run(spec: Spec, output: Output) -> None:
 
     points = [tuple(point) for point in spec.cells.points]
     for folds in rank_features.folds_of(spec.features, spec.splits, spec.rankings, spec.cells, output):
-        searched = search_grid(spec.search, points, folds)
+        searched = search_grid(spec.search, points, folds, MOST_STORED)
         for name, values in searched._asdict().items():
             output.add(f"{folds.split.name}/{name}", values)
         output.fits += searched.capped.size * len(folds.split.inner)

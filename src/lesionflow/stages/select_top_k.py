@@ -14,7 +14,7 @@ from lesionflow.cache.planner import PacksBySplit, Wanted
 from lesionflow.cache.specs import Cells, Packs
 from lesionflow.files import digest
 from lesionflow.recipe import TUNING_METRICS, Method, Search
-from lesionflow.search.selection import Pick, Searched, cell_scores, deepest_of, rising_axes, select
+from lesionflow.search.selection import NO_SCORES, Pick, Searched, cell_scores, deepest_of, rising_axes, select
 from lesionflow.sources import code_digest
 from lesionflow.splitting.design import WHOLE
 
@@ -48,12 +48,10 @@ def plan(study: "PlannedStudy", method: Method, searches: dict[int, PacksBySplit
 
 def run(spec: Spec, output: Output) -> None:
     method = spec.method
-    readers = {
-        index: _reader(method.searches[index], list(map(Pack, paths))) for index, paths in spec.by_search.items()
-    }
+    read = searches_reader(method, spec.by_search)
     output.header |= {"picks": {}, "capped": {}, "deepest": {}, "rising": {}}
     for split in spec.cells.splits:
-        searched = {index: read(split) for index, read in readers.items()}
+        searched = read(split)
         output.header["picks"][split] = picks = select(method, searched)
         output.header["rising"][split] = rising_axes(method, searched, picks)
         output.header["capped"][split] = sum(int(found.capped.sum()) for found in searched.values())
@@ -81,6 +79,12 @@ def read_grid(method: Method, packs: list[Pack]) -> dict[int, Array]:
     return {index: pack[f"grid/{index}"] for index in method.tuned}
 
 
+def searches_reader(method: Method, by_search: dict[int, list[str]]) -> Callable[[str], dict[int, Searched]]:
+    """Gives what these search packs hold of a split."""
+    readers = {index: _reader(method.searches[index], list(map(Pack, paths))) for index, paths in by_search.items()}
+    return lambda split: {index: read(split) for index, read in readers.items()}
+
+
 def _reader(search: Search, packs: list[Pack]) -> Callable[[str], Searched]:
     places = {point: place for place, point in enumerate(search.points)}
     sources = defaultdict(list)
@@ -92,14 +96,16 @@ def _reader(search: Search, packs: list[Pack]) -> Callable[[str], Searched]:
     def read(split: str) -> Searched:
         shape = len(places), search.fits_per_point
         means, capped = np.full((len(TUNING_METRICS), *shape), np.nan), np.zeros(shape, int)
-        kept = np.zeros(len(places), int)
+        kept, scores = np.zeros(len(places), int), dict[int, Array]()
         for pack, targets in sources[split]:
             wanted = targets >= 0
             means[:, targets[wanted]] = pack[f"{split}/means"][:, wanted]
             capped[targets[wanted]] = pack[f"{split}/capped"][wanted]
             kept[targets[wanted]] = pack[f"{split}/kept"][wanted]
+            scores |= dict(zip(targets.tolist(), pack[f"{split}/held_out"], strict=False))
         if np.isnan(means).any():
             raise RuntimeError(f"the search packs lack cells of split {split}")
-        return Searched(means, capped, kept)
+        found = [scores[place] for place in places.values() if place in scores]
+        return Searched(means, capped, kept, np.array(found) if len(found) == len(places) else NO_SCORES)
 
     return read

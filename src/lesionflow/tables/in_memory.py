@@ -38,7 +38,7 @@ def _run_method(name: str, method: Method, cohort: Cohort, splits: list[Split]) 
         searched = search_method(method, folds)
         picks[split.name], deepest[split.name] = select(method, searched), deepest_of(searched)
         rising[split.name] = rising_axes(method, searched, picks[split.name])
-        resampler, by_protocol = both_protocols(method, picks, folds)
+        resampler, by_protocol = both_protocols(method, picks, folds, searched)
         outcomes |= {(split.name, protocol): outcome for protocol, outcome in by_protocol.items()}
         if split.name == WHOLE:
             grid = {i: cell_scores(method.searches[i], method.metric, found) for i, found in searched.items()}
