@@ -17,6 +17,7 @@ ROUNDING_SHARE = 0.7  # of the tolerance: where rounding in the kernel could tak
 DRIFT_SHARE = 0.05  # left for the running residual's rounding, at the small Cs where it is trusted
 IMBALANCE = 2e-5  # of sum(beta), as a share of one class's sum
 RIDGE, LEAST_RIDGE = 1e-6, 1e-7  # of the diagonal: with less, updates of the inverse lose their accuracy
+MOST_RESCALED = 0.7  # a multiple nearer 1 is not worth taking every alpha off its bound
 SOLVED, CAPPED, TOO_COARSE = range(3)
 
 
@@ -51,9 +52,7 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
         if c == first or not ladder.convex:
             recompute_residual(problem, C)
         else:
-            shift = 1 / C - 1 / ladder.Cs[c - 1]
-            for t in range(0, problem.n, LANES):
-                store(problem.residual, t, load(problem.residual, t) + load(problem.sign, t) * shift)
+            _step_up(problem, ladder.Cs[c - 1], C, face.size[0] == 1)
         outcome = _solve(problem, face, ladder, C, scale)
         if outcome != SOLVED and is_single(problem):
             return c
@@ -64,6 +63,25 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
             _repeat(found, c)
             break
     return len(ladder.Cs)
+
+
+@inner
+def _step_up(problem: Problem, before: float, C: float, rescale: bool) -> None:
+    """Turn the solution at one C into a start for the next.
+
+    As it is, beta doubles every alpha when C doubles. With few alphas at C, a smaller multiple of it is far closer.
+    """
+    share = 1.0
+    if rescale:
+        slopes = bends = spread(problem.beta, 0)
+        for t in range(0, problem.n, LANES):
+            beta, sign = load(problem.beta, t), load(problem.sign, t)
+            slopes, bends = slopes + beta * sign, bends + beta * (sign * (1 / before) - load(problem.residual, t))
+        if 0 < total(slopes) < MOST_RESCALED * C * total(bends):
+            share = scalar(problem.beta, total(slopes) / (C * total(bends)))
+    for t in range(0, problem.n, LANES):
+        store(problem.beta, t, load(problem.beta, t) * share)
+        store(problem.residual, t, load(problem.residual, t) * share + load(problem.sign, t) * (1 / C - share / before))
 
 
 @inner
@@ -84,10 +102,10 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float)
     tolerance, length = scalar(problem.beta, TOLERANCE / C * (1 - DRIFT_SHARE)), scalar(problem.beta, 1 / scale)
     spent = waited = budget = 0
     # Whole-vector steps come first, until this kernel has proved hard enough for Newton.
-    gradient_steps = 6 if ladder.convex and face.size[0] == 1 else 0
+    gradient_steps = 4 if ladder.convex and face.size[0] == 1 else 0
     rechecked, trusted = False, C * scale < 4 and 128 * ladder.Cs[0] > C
     while spent < ladder.cap:
-        steps, converged, level = smo(problem, tolerance, budget)
+        steps, converged, level = smo(problem, tolerance, budget, ladder.convex)
         spent, waited, budget = spent + max(steps, 1), waited + steps, 0
         if converged:
             rounding = _rounding(problem, C, scale, level)
@@ -101,7 +119,7 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float)
         rechecked = False
         if gradient_steps:
             moved, length = move(problem, propose_gradient(problem, length, level))
-            gradient_steps = gradient_steps - 1 if moved >= 20 else 0
+            gradient_steps = gradient_steps - 1 if moved >= 24 else 0
             continue
         if waited >= 1024 and _rounding(problem, C, scale, level) > ROUNDING_SHARE:
             return TOO_COARSE
@@ -112,7 +130,7 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float)
                 forget(face, face.ridge[0])
             if _rounding(problem, C, scale, level) > ROUNDING_SHARE:
                 return TOO_COARSE
-        budget = 8 + waited // 4
+        budget = (8 if face.size[0] == 1 else 6) + waited // 4
     return CAPPED
 
 
