@@ -16,6 +16,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import DTypeLike
 
 from lesionflow.arrays import Array
@@ -200,20 +201,17 @@ def log(_: Any, x: Any) -> Any:
 @_builtin
 def exp2(_: Any, x: Any) -> Any:
     """2^x for x <= 0, to rounding. Results under 2^-40 (float32) or 2^-100 become 0, as denormals are slow."""
-    mantissa, bias, degree, floor = (23, 127, 7, -40) if x.dtype == types.float32 else (52, 1023, 13, -100)
+    mantissa, degree, floor = (23, 6, -40) if x.dtype == types.float32 else (52, 11, -100)
+    taylor = Polynomial([math.log(2) ** order / math.factorial(order) for order in range(1, 20)])  # of (2^x - 1) / x
+    shorter = taylor.convert([-0.5, 0.5], Chebyshev).truncate(degree).convert(kind=Polynomial)
 
     def code(c: Any, b: Any, s: Any, a: Any) -> Any:
-        def constant(value: float) -> Any:
-            return a[0].type([float(value)] * LANES)
-
-        power = _max(b, a[0], constant(floor - 1))
-        magic = constant(1.5 * 2.0**mantissa + bias)  # adding it rounds, and leaves a biased exponent in the low bits
-        whole = b.fadd(power, magic)
-        fraction = b.fsub(power, b.fsub(whole, magic))
-        series = _polynomial(b, fraction, [math.log(2) ** order / math.factorial(order) for order in range(degree + 1)])
-        shift = _integers([mantissa] * LANES, x.dtype.bitwidth)
-        scale = b.bitcast(b.shl(b.bitcast(whole, shift.type), shift), a[0].type)
-        return b.select(b.fcmp_ordered("<", power, constant(floor)), constant(0), b.fmul(series, scale))
+        kind, shift = a[0].type, _integers([mantissa] * LANES, x.dtype.bitwidth)
+        magic = kind([1.5 * 2.0**mantissa] * LANES)  # adding it rounds, and leaves the whole number in the low bits
+        whole = b.fadd(a[0], magic)
+        series = _polynomial(b, b.fsub(a[0], b.fsub(whole, magic)), [1.0, *shorter.coef.tolist()])
+        scaled = b.add(b.bitcast(series, shift.type), b.shl(b.bitcast(whole, shift.type), shift))
+        return b.select(b.fcmp_ordered(">=", a[0], kind([float(floor)] * LANES)), b.bitcast(scaled, kind), kind(None))
 
     return x(x), code
 

@@ -13,6 +13,7 @@ from lesionflow.native.simd import (
     append_nonzero,
     if_less,
     largest,
+    last_at_largest,
     load,
     maximum,
     minimum,
@@ -87,21 +88,26 @@ def newton_cost(problem: Problem, face: Face) -> float:
 @inner
 def propose_newton(problem: Problem, face: Face) -> None:
     """proposal = the minimum over the free variables, fixing each one that meets a bound on the way."""
-    for slot in range(face.size[0] - 1, 0, -1):
-        if not is_free(problem, face.member[slot]):
-            _leave(face, slot)
-    excess, entering = spread(face.beta, 0), 0
+    excess, leaving, entering = spread(face.beta, 0), spread(problem.beta, 0), 0
     for t in range(0, problem.n, LANES):
         store(problem.proposal, t, load(problem.beta, t))
-        excess += load(problem.beta, t)
-        entering = append_nonzero(problem.listed, entering, free_lanes(problem, t) - load(face.inside, t), t)
+        changes = free_lanes(problem, t) - load(face.inside, t)
+        excess, leaving = excess + load(problem.beta, t), leaving - minimum(changes, 0)
+        entering = append_nonzero(problem.listed, entering, maximum(changes, 0), t)
+    slot = face.size[0]
+    for _ in range(int(total(leaving))):
+        slot -= 1
+        while is_free(problem, face.member[slot]):
+            slot -= 1
+        _leave(face, slot)
     for p in range(entering):
-        _enter(face, problem.kernel, problem.listed[p])
+        i = problem.listed[p]
+        face.low[face.size[0]], face.high[face.size[0]] = problem.low[i], problem.high[i]
+        _enter(face, problem.kernel, i)
     face.right_side[0] = total(excess)  # the step also undoes rounding in sum(beta)
     for p in range(1, face.size[0]):
         i = face.member[p]
         face.right_side[p], face.beta[p] = -problem.residual[i], problem.beta[i]
-        face.low[p], face.high[p] = problem.low[i], problem.high[i]
     clear(face.step, face.size[0])
     _subtract_solution(face.step, face, face.size[0])
     while face.size[0] > 2:
@@ -110,23 +116,26 @@ def propose_newton(problem: Problem, face: Face) -> None:
             break
         problem.proposal[face.member[blocked]] = face.low[blocked] if face.step[blocked] < 0 else face.high[blocked]
         _fix(face, blocked, fraction)
-    for p in range(1, face.size[0]):
-        problem.proposal[face.member[p]] = min(max(face.beta[p], face.low[p]), face.high[p])
-    _balance(problem, face)
+    _propose(problem, face)
 
 
 @inner
-def _balance(problem: Problem, face: Face) -> None:
-    """An ill-conditioned inverse leaves the proposal slightly off sum = 0. The roomiest member makes up for it."""
-    excess, most, roomiest = spread(face.beta, 0), 0.0, face.member[1]
+def _propose(problem: Problem, face: Face) -> None:
+    """An ill-conditioned inverse leaves the face slightly off sum = 0. Its roomiest member makes up for that."""
+    excess = most = at = spread(face.beta, 0)
+    for t in range(0, face.size[0], LANES):
+        low, high, position = load(face.low, t), load(face.high, t), load(face.position, t)
+        beta = minimum(maximum(load(face.beta, t), low), high)
+        store(face.beta, t, beta)
+        room = if_less(position, face.size[0], minimum(beta - low, high - beta), 0)
+        at, most = if_less(most, room, position, at), maximum(most, room)
+    for p in range(1, face.size[0]):
+        problem.proposal[face.member[p]] = face.beta[p]
     for t in range(0, problem.n, LANES):
         excess += load(problem.proposal, t)
-    for p in range(1, face.size[0]):
-        room = min(face.beta[p] - face.low[p], face.high[p] - face.beta[p])
-        if room > most:
-            most, roomiest = room, face.member[p]
-    if abs(total(excess)) < most:
-        problem.proposal[roomiest] -= total(excess)
+    largest_room, roomiest = last_at_largest(most, at)
+    if abs(total(excess)) < largest_room:
+        problem.proposal[face.member[roomiest]] -= total(excess)
 
 
 @inner
@@ -151,8 +160,7 @@ def _fix(face: Face, slot: int, fraction: float) -> None:
     last, share = face.size[0], face.step[slot] / face.pivot[slot]
     for t in range(0, last + 1, LANES):
         store(face.step, t, (load(face.step, t) - load(face.pivot, t) * share) * (1 - fraction))
-    face.step[slot], face.beta[slot] = face.step[last], face.beta[last]
-    face.low[slot], face.high[slot], face.step[last] = face.low[last], face.high[last], 0
+    face.step[slot], face.beta[slot], face.step[last] = face.step[last], face.beta[last], 0
 
 
 @inner
@@ -203,6 +211,7 @@ def _leave(face: Face, slot: int) -> None:
         face.pivot[p] = face.inverse[p, slot]
     _add_outer(face, -1 / face.pivot[slot], last + 1)
     face.inside[face.member[slot]], face.member[slot], face.size[0] = 0, face.member[last], last
+    face.low[slot], face.high[slot] = face.low[last], face.high[last]
     face.inverse[last, slot], face.inverse[last, last] = face.inverse[last, last], 0
     for t in range(0, slot + 1, LANES):
         store(face.inverse, (slot, t), load(face.inverse, (last, t)))
