@@ -58,7 +58,8 @@ def subtract_symmetric(out: Array, matrix: Array, x: Array, size: int) -> None:
 
     Past `size`, x is 0 to the end of its vector, and what is left in `out` there is meaningless.
     """
-    for i in range(0, size, 4):
+    for first in range(0, size, 4):
+        i = np.uint32(first)  # numba tests a signed index for counting from the end
         j, k, m, diagonal = min(i + 1, size - 1), min(i + 2, size - 1), min(i + 3, size - 1), i // LANES * LANES
         xi, xj, xk, xm = spread(out, x[i]), spread(out, x[i + 1]), spread(out, x[i + 2]), spread(out, x[i + 3])
         along = spread(out, load(x, diagonal))

@@ -209,7 +209,7 @@ def exp2(_: Any, x: Any) -> Any:
         kind, shift = a[0].type, _integers([mantissa] * LANES, x.dtype.bitwidth)
         magic = kind([1.5 * 2.0**mantissa] * LANES)  # adding it rounds, and leaves the whole number in the low bits
         whole = b.fadd(a[0], magic)
-        series = _polynomial(b, b.fsub(a[0], b.fsub(whole, magic)), [1.0, *shorter.coef.tolist()])
+        series = _polynomial(b, b.fsub(a[0], b.fsub(whole, magic)), [1.0, *map(float, shorter.coef)])
         scaled = b.add(b.bitcast(series, shift.type), b.shl(b.bitcast(whole, shift.type), shift))
         return b.select(b.fcmp_ordered(">=", a[0], kind([float(floor)] * LANES)), b.bitcast(scaled, kind), kind(None))
 
@@ -237,6 +237,27 @@ def last_at_largest(_: Any, x: Any, positions: Any) -> Any:
         return c.make_tuple(b, result, [b.extract_element(top, _FIRST), b.load(found)])
 
     return result(x, positions), code
+
+
+@_builtin
+def tagged(_: Any, x: Any, start: Any, mask: Any) -> Any:
+    """x with start + lane in the low bits of `mask`. The largest lane then says where it was, with no search."""
+
+    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+        whole = Vector(types.Integer.from_bitwidth(x.dtype.bitwidth))
+        first, low = (_convert(c, b, value, kind, whole) for value, kind in zip(a[1:], s.args[1:], strict=True))
+        tags = b.add(first, _integers(range(LANES), x.dtype.bitwidth))
+        return b.bitcast(b.or_(b.and_(b.bitcast(a[0], low.type), b.not_(low)), tags), a[0].type)
+
+    return x(x, start, mask), code
+
+
+@_builtin
+def tag_of(_: Any, x: Any, mask: Any) -> Any:
+    def code(c: Any, b: Any, s: Any, a: Any) -> Any:
+        return b.and_(b.trunc(b.bitcast(a[0], ir.IntType(x.bitwidth)), _FIRST.type), a[1])
+
+    return types.uint32(x, types.uint32), code
 
 
 @_builtin

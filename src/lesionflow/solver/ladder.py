@@ -42,6 +42,7 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
     for i in range(problem.n):
         problem.diagonal[i] = problem.kernel[i, i]
         scale = max(scale, problem.diagonal[i])
+    bias = 0.0
     for c in range(first, len(ladder.Cs)):
         C = ladder.Cs[c]
         ridge = scale * RIDGE if is_single(problem) else max(min(scale * RIDGE, 1e-2 / C), scale * LEAST_RIDGE)
@@ -53,12 +54,12 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
             recompute_residual(problem, C)
         else:
             _step_up(problem, ladder.Cs[c - 1], C, face.size[0] == 1)
-        outcome = _solve(problem, face, ladder, C, scale)
+        outcome = _solve(problem, face, ladder, C, scale, scalar(problem.beta, bias / C))
         if outcome != SOLVED and is_single(problem):
             return c
         level, any_at_C = intercept(problem)
         _record(problem, C, level, found, c)
-        found.capped[c] = outcome != SOLVED
+        found.capped[c], bias = outcome != SOLVED, C * level if ladder.convex else 0.0
         if ladder.convex and outcome == SOLVED and not any_at_C:  # every larger C has this very solution
             _repeat(found, c)
             break
@@ -97,15 +98,15 @@ def _rounding(problem: Problem, C: float, scale: float, level: float) -> float:
 
 
 @inner
-def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float) -> int:
-    """Improve beta until the gap, rounding included, is under LIBSVM's tolerance."""
+def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float, level: float) -> int:
+    """Improve beta until the gap, rounding included, is under LIBSVM's tolerance. `level` is a guess."""
     tolerance, length = scalar(problem.beta, TOLERANCE / C * (1 - DRIFT_SHARE)), scalar(problem.beta, 1 / scale)
     spent = waited = budget = 0
     # Whole-vector steps come first, until this kernel has proved hard enough for Newton.
     gradient_steps = 4 if ladder.convex and face.size[0] == 1 else 0
     rechecked, trusted = False, C * scale < 4 and 128 * ladder.Cs[0] > C
     while spent < ladder.cap:
-        steps, converged, level = smo(problem, tolerance, budget, ladder.convex)
+        steps, converged, level = smo(problem, tolerance, budget, ladder.convex, level)
         spent, waited, budget = spent + max(steps, 1), waited + steps, 0
         if converged:
             rounding = _rounding(problem, C, scale, level)

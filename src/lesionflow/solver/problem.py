@@ -32,6 +32,7 @@ class Problem(NamedTuple):
     """Vectors have one entry a training row, then padding with low = high = 0, which no step can move."""
 
     n: int
+    tag_mask: int  # the bits that can number a row
     epsilon: float  # the rounding unit of this precision
     kernel: Array  # (n, padded n)
     diagonal: Array
@@ -56,6 +57,7 @@ def new_problem(n: int, test_rows: int, dtype: type[np.floating]) -> Problem:
     vectors += ["proposal", "direction", "change"]
     problem = Problem(
         n=n,
+        tag_mask=2 ** (width - 1).bit_length() - 1,
         epsilon=float(np.finfo(dtype).eps) / 2,
         kernel=aligned((n, width), dtype),
         listed=aligned((width,), np.uint32),

@@ -1,4 +1,4 @@
-"""LIBSVM's own step: move the pair of variables that gains most (Fan, Chen and Lin 2005)."""
+"""Steps that move one pair of variables, as LIBSVM's do (Fan, Chen and Lin 2005)."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from lesionflow.native.jit import inner
 from lesionflow.native.simd import (
     LANES,
     if_less,
+    largest,
     last_at_largest,
     load,
     maximum,
@@ -14,46 +15,61 @@ from lesionflow.native.simd import (
     smallest,
     spread,
     store,
+    tag_of,
+    tagged,
 )
 from lesionflow.solver.problem import HUGE, Problem
 
 LEAST_CURVATURE = 1e-12  # LIBSVM's stand-in where the kernel is flat or indefinite
+CAREFUL = 8  # one step in so many looks for the partner that gains most. The others take the two ends of the gap.
 
 
 @inner
-def smo(problem: Problem, tolerance: float, budget: int, convex: bool) -> tuple[int, bool, float]:
-    """Take up to `budget` pair steps. Returns how many, whether the gap is under `tolerance`, and a rough intercept.
+def smo(problem: Problem, tolerance: float, budget: int, convex: bool, level: float) -> tuple[int, bool, float]:
+    """Take up to `budget` pair steps. Returns how many, whether the gap is under `tolerance`, and a better `level`.
 
-    Of equal candidates the last is taken, as in LIBSVM: on an indefinite kernel the route decides the solution.
-    On any other, most steps take the two ends of the gap, which is known at once.
+    That is a rough intercept. On an indefinite kernel the route decides the solution, so every step is LIBSVM's.
     """
     kernel, beta, residual, low, high = problem.kernel, problem.beta, problem.residual, problem.low, problem.high
-    i, j, step, steps = np.uint32(0), np.uint32(0), scalar(beta, 0), 0
+    i, j, step, steps, centre = np.uint32(0), np.uint32(0), scalar(beta, 0), 0, scalar(beta, level)
+    mask, blur = problem.tag_mask, scalar(beta, 4 * problem.epsilon * problem.tag_mask)
+    least, most = tagged(spread(beta, -HUGE), 0, mask), tagged(spread(beta, HUGE), 0, mask)
     while True:
-        top = bottom = spread(beta, -HUGE)
-        top_at = bottom_at = spread(beta, 0)
-        for t in range(0, problem.n, LANES):  # apply the last step and find the gap in one pass
+        top, bottom = least, most
+        for t in range(0, problem.n, LANES):  # apply the last step and find the ends of the gap in one pass
             updated = load(residual, t) - step * (load(kernel, (i, t)) - load(kernel, (j, t)))
             store(residual, t, updated)
-            rising = if_less(load(beta, t), load(high, t), updated, -HUGE)
-            falling = if_less(load(low, t), load(beta, t), 0 - updated, -HUGE)
-            top_at, top = if_less(rising, top, top_at, load(problem.position, t)), maximum(top, rising)
-            bottom_at, bottom = if_less(falling, bottom, bottom_at, load(problem.position, t)), maximum(bottom, falling)
-        (highest, i), (depth, j) = last_at_largest(top, top_at), last_at_largest(bottom, bottom_at)
-        gap, own = highest + depth, problem.diagonal[i]
-        if gap < tolerance or steps == budget:
-            return steps, gap < tolerance, highest - gap / scalar(beta, 2)
-        if not convex or steps % 8 == 7:
-            top = spread(beta, 0)
-            for t in range(0, problem.n, LANES):
-                slope = if_less(load(low, t), load(beta, t), maximum(highest - load(residual, t), 0), 0)
-                curvature = own + load(problem.diagonal, t) - 2 * load(kernel, (i, t))
-                gain = slope * slope / maximum(curvature, LEAST_CURVATURE)
-                top_at, top = if_less(gain, top, top_at, load(problem.position, t)), maximum(top, gain)
-            _, j = last_at_largest(top, top_at)
-        bend = max(own + problem.diagonal[j] - scalar(beta, 2) * kernel[i, j], scalar(beta, LEAST_CURVATURE))
+            marked = tagged(updated - centre, t, mask)
+            top = maximum(if_less(load(beta, t), load(high, t), marked, least), top)
+            bottom = minimum(if_less(load(low, t), load(beta, t), marked, most), bottom)
+        i, j = tag_of(largest(top), mask), tag_of(smallest(bottom), mask)
+        highest, lowest = residual[i], residual[j]
+        hidden = blur * (abs(highest - centre) + abs(lowest - centre))  # by so much the tags may have missed the ends
+        converged, centre = highest - lowest + hidden < tolerance, (highest + lowest) / scalar(beta, 2)
+        if converged or steps == budget:
+            return steps, converged, centre
+        if highest <= lowest:  # only the blur is left, and a pass around the new centre sees through it
+            step, steps = scalar(beta, 0), steps + 1
+            continue
+        if not convex or steps % CAREFUL == CAREFUL - 1:
+            j = _best_partner(problem, i)
+        bend = problem.diagonal[i] + problem.diagonal[j] - scalar(beta, 2) * kernel[i, j]
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
-        step = min((highest - residual[j]) / bend, room_i, room_j)
+        step = min((highest - residual[j]) / max(bend, scalar(beta, LEAST_CURVATURE)), room_i, room_j)
         beta[i] = high[i] if step == room_i else beta[i] + step
         beta[j] = low[j] if step == room_j else beta[j] - step
         steps += 1
+
+
+@inner
+def _best_partner(problem: Problem, i: np.uint32) -> np.uint32:
+    """Of equal candidates the last is taken, as in LIBSVM."""
+    top = at = spread(problem.beta, 0)
+    highest, own = problem.residual[i], problem.diagonal[i]
+    for t in range(0, problem.n, LANES):
+        slope = maximum(highest - load(problem.residual, t), 0)
+        slope = if_less(load(problem.low, t), load(problem.beta, t), slope, 0)
+        curvature = own + load(problem.diagonal, t) - 2 * load(problem.kernel, (i, t))
+        gain = slope * slope / maximum(curvature, LEAST_CURVATURE)
+        at, top = if_less(gain, top, at, load(problem.position, t)), maximum(top, gain)
+    return np.uint32(last_at_largest(top, at)[1])
