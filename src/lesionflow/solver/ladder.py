@@ -103,7 +103,7 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float,
     tolerance, length = scalar(problem.beta, TOLERANCE / C * (1 - DRIFT_SHARE)), scalar(problem.beta, 1 / scale)
     spent = waited = budget = 0
     # Whole-vector steps come first, until this kernel has proved hard enough for Newton.
-    gradient_steps = 4 if ladder.convex and face.size[0] == 1 else 0
+    gradient_steps = 3 if ladder.convex and face.size[0] == 1 else 0
     rechecked, trusted = False, C * scale < 4 and 128 * ladder.Cs[0] > C
     while spent < ladder.cap:
         steps, converged, level = smo(problem, tolerance, budget, ladder.convex, level)
@@ -120,7 +120,7 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float,
         rechecked = False
         if gradient_steps:
             moved, length = move(problem, propose_gradient(problem, length, level))
-            gradient_steps = gradient_steps - 1 if moved >= 24 else 0
+            gradient_steps = gradient_steps - 1 if moved >= 16 else 0
             continue
         if waited >= 1024 and _rounding(problem, C, scale, level) > ROUNDING_SHARE:
             return TOO_COARSE

@@ -21,7 +21,7 @@ from lesionflow.native.simd import (
 from lesionflow.solver.problem import HUGE, Problem
 
 LEAST_CURVATURE = 1e-12  # LIBSVM's stand-in where the kernel is flat or indefinite
-CAREFUL = 8  # one step in so many looks for the partner that gains most. The others take the two ends of the gap.
+CAREFUL = 16  # one step in so many looks for the partner that gains most. The others take the two ends of the gap.
 
 
 @inner
