@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -166,7 +166,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
         seed = int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31))
         split = whole_split(Design(seed=seed, inner_folds=evaluation.inner_folds), cohort)
         with _THREADS.limit(limits=1, user_api="blas"):
-            tuned = tune(method, cohort, split, self._map_folds)
+            tuned = tune(method, cohort, split, self._map_folds if effective_n_jobs(self.n_jobs) > 1 else map)
             self.predictor_ = open_predictor(keep_predictor(tuned.resampler, tuned.picks), cohort)
         outcome = tuned.resampler.outcome(tuned.picks)
         self.calibration_ = calibrate(outcome.inner, labels, evaluation.model_dump()["operating_point"])

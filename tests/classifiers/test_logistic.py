@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
 
 from lesionflow.classifiers.logistic import Logistic
@@ -24,6 +25,21 @@ def test_probabilities_equal_scikit_learns(rows, columns, classes, class_weight)
         np.testing.assert_allclose(alone, scores, atol=1e-5)
 
 
-def test_no_columns_leave_the_prior():
-    fitted = Logistic().fit(np.empty((4, 0)), np.array([0, 0, 0, 1]), {"C": 1})
+@pytest.mark.parametrize("penalty", ["equal", "adaptive"])
+def test_no_columns_leave_the_prior(penalty):
+    fitted = Logistic(penalty=penalty).fit(np.empty((4, 0)), np.array([0, 0, 0, 1]), {"C": 1})
     assert expit(Logistic().score(fitted.state, np.empty((1, 0)))) == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_adaptive_penalty_is_a_ridge_on_columns_weighted_by_their_anova(classes):
+    cohort = simulated_cohort(80, 6, 2, classes=classes)
+    train, labels, test = cohort.features[:60] + 5, cohort.labels[:60], cohort.features[60:] + 5
+    odds = f_classif(train, labels)[0] * (classes - 1) / (60 - classes)
+    shares = odds / (1 + odds)
+    scales, logistic = shares / shares.max(), Logistic(penalty="adaptive")
+    peer = LogisticRegression(C=0.3, solver="newton-cg", tol=1e-10).fit(train * scales, labels)
+    train, test = (np.column_stack([rows, np.ones(len(rows))]) for rows in (train, test))  # which has no share
+    scores = logistic.score(logistic.fit(train, labels, {"C": 0.3}).state, test)
+    expected = peer.predict_proba(test[:, :-1] * scales)[:, -scores.shape[1] :]
+    np.testing.assert_allclose(expit(scores), expected, atol=1e-5)

@@ -27,6 +27,12 @@ def powers(x):
 
 
 @njit
+def logarithms(x):
+    for t in range(0, len(x), LANES):
+        store(x, t, simd.log(load(x, t)))
+
+
+@njit
 def subtract(out, matrix, rows, weights):
     subtract_rows(out, matrix, rows, weights, len(rows), len(out))
 
@@ -47,6 +53,13 @@ def test_exp2_is_exact_to_rounding_and_flushes(dtype):
     powers(x)
     np.testing.assert_allclose(x, expected, rtol=3 * np.finfo(dtype).eps)
     assert x[-1] == 1
+
+
+def test_log_is_exact_to_rounding():
+    x = np.r_[1, 1 + np.geomspace(1e-15, 1e6, 100 * LANES - 1)]
+    expected = np.log(x)
+    logarithms(x)
+    np.testing.assert_allclose(x, expected, rtol=3 * np.finfo(float).eps)
 
 
 def test_subtract_rows_at_every_width_and_count():

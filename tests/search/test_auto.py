@@ -29,9 +29,9 @@ def test_wide_noise_averages_chance():
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.04)
 
 
-def test_three_classes_keep_ten_cells_of_each_tuned_family():
+def test_three_classes_keep_five_cells_of_each_tuned_family():
     study = study_of(simulated_cohort(90, 12, 2, classes=3), DESIGN, "auto")
     results = study.methods[0]
     families = [results.method.searches[pick.search].family for pick in results.picks["0"]]
-    assert families == ["svm"] * 10 + ["logistic"] * 10 + ["trees"]
+    assert families == ["svm"] * 5 + ["logistic"] * 5 + ["trees"]
     assert estimates(study.runs[0])["accuracy"].mean > 0.85

@@ -70,6 +70,18 @@ def test_rbf_solutions_are_optimal(problem, Cs, power):
     np.testing.assert_allclose(found.scores[0], found.duals[0, :, :-1] @ kernel + found.duals[0, :, -1:], atol=3e-3)
 
 
+@pytest.mark.parametrize("offset", [0, 30])
+def test_many_rows_and_a_large_intercept_do_not_blur_the_gap(offset):
+    """The ends of the gap are found with the row's number in their low bits."""
+    random = np.random.default_rng(0)
+    train = (random.normal(size=(1100, 3)) + offset).astype(np.float32).astype(float)
+    positive, Cs = train[:, 0] + random.normal(size=1100) / 2 > offset + 1, CS[::3]
+    for name, kernel in ("rbf", rbf(train, train, 0.02)), ("linear", train @ train.T):
+        found = solve_grid(train, positive, train[:0], name, [(3, 0.02, 0)], Cs, keep_duals=True)
+        assert not found.capped.any()
+        assert_optimal(kernel, positive, 1, Cs, found.duals[0])
+
+
 @given(awkward_problems(), ladders)
 def test_linear_solutions_are_optimal(problem, Cs):
     train, positive, weights = problem

@@ -14,7 +14,7 @@ from lesionflow.explaining.bands import are_swamped, in_windows, with_donors_ban
 from lesionflow.features.folds import OUTER
 from lesionflow.features.groups import feature_groups, standard_ranks
 from lesionflow.features.transform import fit_transform, named_columns
-from lesionflow.recipe import TUNING_METRICS, View
+from lesionflow.recipe import View
 from lesionflow.search.selection import Pick
 from lesionflow.splitting.design import Design
 
@@ -94,9 +94,7 @@ def falls_in_auc(scores: Array, labels: Array) -> Array:
 
     if len(np.unique(labels)) < 2:
         return np.full(len(scores) - 1, np.nan)
-    tally = Tally()
-    tally.add(scores, np.zeros(scores.shape[:2]), labels)
-    aucs = tally.means()[TUNING_METRICS.index("auc")]
+    aucs = Tally().add(scores, np.zeros(scores.shape[:2]), labels).mean("auc")
     return np.asarray(aucs[-1] - aucs[:-1])
 
 

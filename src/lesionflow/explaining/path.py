@@ -8,7 +8,6 @@ import numpy as np
 from lesionflow.arrays import Array
 from lesionflow.classifiers import classifier_of
 from lesionflow.features.folds import OUTER
-from lesionflow.recipe import TUNING_METRICS
 from lesionflow.search.selection import Pick
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ class Path(NamedTuple):
 
 def path_of(resampler: "Resampler", picks: Sequence[Pick]) -> Path | None:
     """None unless the model is one sparse classifier, tuned along its ladder, on features and not components."""
-    from lesionflow.search.grid import score_points  # these two are slow to import, and the tables do without
+    from lesionflow.search.grid import count_fold  # these two are slow to import, and the tables do without
     from lesionflow.search.tally import Tally
 
     (index, cell), folds, width = picks[0], resampler.folds, resampler.members[picks[0]].width
@@ -38,12 +37,11 @@ def path_of(resampler: "Resampler", picks: Sequence[Pick]) -> Path | None:
         return None
     train, fitting = whole.train[:, :width], classifier.keeping(whole.bypassed)
     fits = fitting.fit_ladder(train, whole.labels, search.setting(cell), search.rungs)
-    every, each, metric = Tally(), [], TUNING_METRICS.index(resampler.method.metric)
+    every, each, metric = Tally(), [], resampler.method.metric
     for fold in folds.inner(search.view, cell.k):
-        scores, tally = score_points(search, fold, [search.locate(cell)[0]], search.rungs).scores[0], Tally()
-        tally.add(scores, classifier.call(scores), labels := folds.cohort.labels[fold.test_rows])
-        every.extend(tally)
+        counts = count_fold(search, [search.locate(cell)[0]], folds.cohort.labels, False, fold).counts[:, 0]
+        every.add_counts(counts, labels := folds.cohort.labels[fold.test_rows])
         if len(np.unique(labels)) > 1:
-            each.append(tally.means()[metric])
+            each.append(Tally().add_counts(counts, labels).mean(metric))
     errors = np.std(each, axis=0, ddof=1) / np.sqrt(len(each)) if len(each) > 1 else np.full(len(fits), np.nan)
-    return Path(np.array([fit.state["weights"] for fit in fits]), whole.picked[:width], every.means()[metric], errors)
+    return Path(np.array([fit.state["weights"] for fit in fits]), whole.picked[:width], every.mean(metric), errors)

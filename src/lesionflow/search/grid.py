@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,43 +12,48 @@ from lesionflow.classifiers.base import GridScores
 from lesionflow.features.folds import Fold, Folds
 from lesionflow.recipe import Point, Search
 from lesionflow.search.selection import NO_SCORES, Searched
-from lesionflow.search.tally import Tally
+from lesionflow.search.tally import Tally, count
 
 SCORES_AT_ONCE = 2**22  # bounds the memory of a fold with many rows, classes and cells
 FoldMap = Callable[[Callable[[Fold], Any], Iterable[Fold]], Iterable[Any]]  # `map`, or its like on several cores
+
+
+class Counted(NamedTuple):
+    """Some points on one fold."""
+
+    counts: Array  # for a tally: (..., points, rungs)
+    capped: Array  # (points, rungs)
+    deepest: int  # the largest k used
+    scores: Array  # (points, rungs, rows, outputs), or NO_SCORES
 
 
 def search_grid(
     search: Search, points: Sequence[Point], folds: Folds, most_kept: int = 0, map_folds: FoldMap = map
 ) -> Searched:
     """`points` are in ascending order of k. Of up to `most_kept` cells, the scores are kept as well as their means."""
-    scores_a_cell = len(folds.cohort.classes) * max(len(test) for _, test in folds.split.inner)
-    step = max(1, SCORES_AT_ONCE // (search.fits_per_point * scores_a_cell))
-    batches = [points[start : start + step] for start in range(0, len(points), step)]
-    keep = len(points) * search.fits_per_point <= most_kept and len(points) * len(folds.split.inner) <= step
-    tally_fold = partial(_tally_fold, search, batches, folds.cohort.labels, keep)
-    tallies, capped, deepest = [Tally() for _ in batches], np.zeros((len(points), search.fits_per_point), np.int16), 0
-    held_out = []
-    for fold_tallies, fold_capped, kept, scores in map_folds(tally_fold, folds.inner(search.view, points[-1][0])):
-        for tally, fold_tally in zip(tallies, fold_tallies, strict=True):
-            tally.extend(fold_tally)
-        capped, deepest = capped + fold_capped, max(deepest, kept)
-        held_out.append(scores)
-    means = np.hstack([tally.means() for tally in tallies]).reshape(-1, *capped.shape)
-    return Searched(means, capped, np.minimum([point[0] for point in points], deepest), np.concatenate(held_out, 2))
+    cells, labels, tally = len(points) * search.fits_per_point, folds.cohort.labels, Tally()
+    keep = cells <= most_kept and cells * len(folds.split.train) * len(folds.cohort.classes) <= SCORES_AT_ONCE
+    found = list(map_folds(partial(count_fold, search, points, labels, keep), folds.inner(search.view, points[-1][0])))
+    for fold, (_, rows) in zip(found, folds.split.inner, strict=True):
+        tally.add_counts(fold.counts, labels[rows])
+    return Searched(
+        tally.means(),
+        np.array([fold.capped for fold in found]).sum(axis=0, dtype=np.int16),
+        np.minimum([point[0] for point in points], max(fold.deepest for fold in found)),
+        np.concatenate([fold.scores for fold in found], axis=2),
+    )
 
 
-def _tally_fold(
-    search: Search, batches: list[Sequence[Point]], labels: Array, keep: bool, fold: Fold
-) -> tuple[list[Tally], Array, int, Array]:
-    """A tally for each batch, which fits hit the iteration cap, the largest k used, and the scores that are kept."""
-    classifier, tallies, capped = classifier_of(search), [Tally() for _ in batches], []
-    for points, tally in zip(batches, tallies, strict=True):
-        found = score_points(search, fold, points, search.rungs)
+def count_fold(search: Search, points: Sequence[Point], labels: Array, keep: bool, fold: Fold) -> Counted:
+    """With `keep`, all the scores have to fit at once."""
+    classifier, counts, capped = classifier_of(search), [], []
+    step = max(1, SCORES_AT_ONCE // (search.fits_per_point * len(fold.test_rows) * (int(fold.labels.max()) + 1)))
+    for start in range(0, len(points), step):
+        found = score_points(search, fold, points[start : start + step], search.rungs)
         scores: Array = found.scores.reshape(-1, *found.scores.shape[2:])
-        tally.add(scores, classifier.call(scores), labels[fold.test_rows])
+        counts.append(count(scores, classifier.call(scores), labels[fold.test_rows]).reshape(-1, *found.capped.shape))
         capped.append(found.capped)
-    return tallies, np.vstack(capped), fold.kept(batches[-1][-1][0]), found.scores if keep else NO_SCORES
+    return Counted(np.hstack(counts), np.vstack(capped), fold.kept(points[-1][0]), found.scores if keep else NO_SCORES)
 
 
 def score_points(search: Search, fold: Fold, points: Sequence[Point], rungs: Sequence[Any]) -> GridScores:

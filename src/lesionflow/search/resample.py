@@ -10,7 +10,7 @@ from lesionflow.arrays import Array
 from lesionflow.classifiers import calls_of, classifier_of
 from lesionflow.classifiers.base import GridScores, State
 from lesionflow.features.folds import OUTER, Fold, Folds
-from lesionflow.recipe import NESTED, TUNED_ONCE, TUNING_METRICS, Method, Point, Search
+from lesionflow.recipe import NESTED, TUNED_ONCE, Method, Point, Search
 from lesionflow.search.blending import Blend, fit_blend
 from lesionflow.search.grid import FoldMap, score_points
 from lesionflow.search.outcome import Outcome
@@ -60,7 +60,7 @@ class Resampler:
         classifiers, tally = [classifier_of(self.method.searches[pick.search]) for pick in picks], Tally()
         for _, rows in self.folds.split.inner:
             tally.add(inner[None, rows], calls_of(classifiers, inner[None, rows]), self.folds.cohort.labels[rows])
-        cv_score = float(tally.means()[TUNING_METRICS.index(self.method.metric), 0])
+        cv_score = float(tally.mean(self.method.metric)[0])
         return Outcome(
             scores,
             calls_of(classifiers, scores),

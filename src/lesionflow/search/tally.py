@@ -1,6 +1,7 @@
 """Each cell's mean accuracy, balanced accuracy and AUC over folds, summed in integers so that equal means are equal."""
 
 import math
+from typing import Self
 
 import numpy as np
 
@@ -14,37 +15,45 @@ LARGEST_DENOMINATOR = 2**61  # past this, terms are rounded at about 1e-15 so th
 Term = tuple[Array, int]  # a numerator for each cell, and their denominator
 
 
+def count(scores: Array, calls: Array, labels: Array) -> Array:
+    """From one fold's scores, (cells, rows, outputs), and calls: right calls by class, then wins by output."""
+    classes = max(scores.shape[2], 2)
+    counts, sides = (
+        np.zeros((classes + scores.shape[2], len(scores)), np.int64),
+        aligned((2, padded(len(labels))), float),
+    )
+    scores, calls = np.ascontiguousarray(scores, float), np.ascontiguousarray(calls, np.int16)
+    _count(scores, calls, labels.astype(np.int16), sides, counts[:classes], counts[classes:])
+    return counts
+
+
 class Tally:
     def __init__(self) -> None:
         self.folds: dict[str, list[list[Term]]] = {metric: [] for metric in TUNING_METRICS}
 
-    def add(self, scores: Array, calls: Array, labels: Array) -> None:
-        """One fold's scores, (cells, rows, outputs), and calls, (cells, rows)."""
-        classes = max(scores.shape[2], 2)
-        correct, wins = np.zeros((classes, len(scores)), np.int64), np.zeros((scores.shape[2], len(scores)), np.int64)
-        scores, calls = np.ascontiguousarray(scores, float), np.ascontiguousarray(calls, np.int16)
-        _count(scores, calls, labels.astype(np.int16), aligned((2, padded(len(labels))), float), correct, wins)
-        sizes = np.bincount(labels, minlength=classes).tolist()
+    def add(self, scores: Array, calls: Array, labels: Array) -> Self:
+        return self.add_counts(count(scores, calls, labels), labels)
+
+    def add_counts(self, counts: Array, labels: Array) -> Self:
+        """One fold's, with its cells in any shape."""
+        correct, wins = np.split(counts, [max(len(counts) // 2, 2)])
+        sizes = np.bincount(labels, minlength=len(correct)).tolist()
         pairs = [2 * size * (len(labels) - size) for size in sizes[-len(wins) :]]
         self.folds["accuracy"].append([(correct.sum(axis=0), len(labels))])
         self.folds["balanced_accuracy"].append([term for term in zip(correct, sizes, strict=True) if term[1]])
         if any(pairs):
             self.folds["auc"].append([term for term in zip(wins, pairs, strict=True) if term[1]])
+        return self
 
-    def extend(self, other: "Tally") -> None:
-        """With the folds of another tally of the same cells."""
-        for metric, folds in other.folds.items():
-            self.folds[metric] += folds
+    def mean(self, metric: str) -> Array:
+        folds = self.folds[metric]
+        terms = [(top, bottom * len(fold) * len(folds)) for fold in folds for top, bottom in fold]
+        common = min(math.lcm(*(bottom for _, bottom in terms)), LARGEST_DENOMINATOR)
+        return np.asarray(sum(top * (common // bottom) for top, bottom in terms) / common)
 
     def means(self) -> Array:
         """(metrics, cells), in the order of TUNING_METRICS."""
-        return np.array([_mean(self.folds[metric]) for metric in TUNING_METRICS])
-
-
-def _mean(folds: list[list[Term]]) -> Array:
-    terms = [(numerator, denominator * len(fold) * len(folds)) for fold in folds for numerator, denominator in fold]
-    common = min(math.lcm(*(denominator for _, denominator in terms)), LARGEST_DENOMINATOR)
-    return np.asarray(sum(numerator * (common // denominator) for numerator, denominator in terms) / common)
+        return np.array([self.mean(metric) for metric in TUNING_METRICS])
 
 
 def _counts_are_right() -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lesionflow.cohort import Cohort
 from lesionflow.features.folds import Folds, Projection, Projector, fresh_projector
 from lesionflow.recipe import Method, View
+from lesionflow.search.bounding import LEAST_POINTS, search_for_best
 from lesionflow.search.grid import FoldMap, search_grid
 from lesionflow.search.resample import Resampler
 from lesionflow.search.selection import Pick, Searched, select
@@ -37,11 +38,16 @@ class Tuned(NamedTuple):
 
 def tune(method: Method, cohort: Cohort, split: Split, map_folds: FoldMap = map) -> Tuned:
     folds = remembering_folds(method, cohort, split)
-    searched = search_method(method, folds, map_folds)
+    if method.best == len(method.searches) == 1 and len(method.searches[0].points) >= LEAST_POINTS and map_folds is map:
+        found, fits = search_for_best(method.searches[0], method.metric, folds)
+        searched = {0: found}
+    else:
+        searched = search_method(method, folds, map_folds)
+        fits = sum(found.capped.size for found in searched.values()) * len(split.inner)
     picks = select(method, searched)
     resampler = Resampler(method, picks, folds, searched, map_folds)
-    fits = resampler.fits + sum(found.capped.size for found in searched.values()) * len(split.inner)
-    return Tuned(picks, resampler, fits, resampler.capped + sum(int(found.capped.sum()) for found in searched.values()))
+    capped = sum(int(found.capped.sum()) for found in searched.values())
+    return Tuned(picks, resampler, fits + resampler.fits, capped + resampler.capped)
 
 
 def search_method(method: Method, folds: Folds, map_folds: FoldMap = map) -> dict[int, Searched]:
