@@ -22,6 +22,7 @@ from lesionflow.solver.problem import HUGE, Problem
 
 LEAST_CURVATURE = 1e-12  # LIBSVM's stand-in where the kernel is flat or indefinite
 CAREFUL = 16  # one step in so many looks for the partner that gains most. The others take the two ends of the gap.
+LONG = 256  # steps: a problem that is given so many is badly conditioned, and every step is careful
 
 
 @inner
@@ -51,7 +52,7 @@ def smo(problem: Problem, tolerance: float, budget: int, convex: bool, level: fl
         if highest <= lowest:  # only the blur is left, and a pass around the new centre sees through it
             step, steps = scalar(beta, 0), steps + 1
             continue
-        if not convex or steps % CAREFUL == CAREFUL - 1:
+        if not convex or budget > LONG or steps % CAREFUL == CAREFUL - 1:
             j = _best_partner(problem, i)
         bend = problem.diagonal[i] + problem.diagonal[j] - scalar(beta, 2) * kernel[i, j]
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
