@@ -67,7 +67,7 @@ class PackWriter:
         """Files for the study's folder."""
         self.header.setdefault("files", []).extend(files)
         for name, content in files.items():
-            self.archive.writestr(f"files/{name}", content)
+            self.archive.writestr(f"files/{name}", content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 @contextmanager

@@ -106,8 +106,8 @@ class Classifier(ABC):
         """The distributions, besides NumPy, SciPy and Numba, whose version bears on its results."""
         return []
 
-    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
-        """Roughly what one point of the grid costs. It sizes jobs and never changes a result."""
+    def seconds(self, rows: int, classes: int, k: int, rungs: int, features: int) -> float:
+        """Roughly what a point of the grid costs, with k columns made from so many features. It changes no result."""
         return rungs * (1e-4 + 1e-8 * rows * k)
 
     def memory(self, rows: int, k: int) -> int:

@@ -45,7 +45,7 @@ class _Discriminant(Classifier):
         scores = {k: self.score(state, test[:, :k]) for k, state in states.items()}
         return GridScores(np.array([[scores[k]] for (k,) in points]), np.zeros((len(points), 1), bool))
 
-    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
+    def seconds(self, rows: int, classes: int, k: int, rungs: int, features: int) -> float:
         return 4e-5 + 2e-10 * rows * k * min(rows, k)
 
     def _states(self, train: Array, labels: Array, widths: set[int]) -> dict[int, State]:

@@ -58,7 +58,7 @@ class Lasso(LogLinear):
         used = np.flatnonzero(state["weights"].any(axis=0))
         return used, state | {"weights": state["weights"][:, used]}
 
-    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
+    def seconds(self, rows: int, classes: int, k: int, rungs: int, features: int) -> float:
         outputs = 1 if classes == 2 else classes
         return 1e-4 + rungs * outputs * rows * (4e-10 * k + 1.2e-11 * outputs * min(rows, k) ** 2)
 

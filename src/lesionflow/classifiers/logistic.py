@@ -55,9 +55,9 @@ class Logistic(LogLinear):
 
     score_copies = score_grid
 
-    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
+    def seconds(self, rows: int, classes: int, k: int, rungs: int, features: int) -> float:
         rank = min(rows, k)
-        return 3e-4 + 5e-11 * rows * k * rank + 4e-10 * rank**3 + rungs * (3e-5 + 6e-9 * rows * rank * (classes - 1))
+        return 1e-4 + 4e-11 * rows * k * rank + 3e-10 * rank**3 + rungs * (5e-6 + 4e-9 * rows * rank * (classes - 1))
 
     def _fit_ladder(
         self, train: Array, labels: Array, Cs: Sequence[float], starts: Array | None = None

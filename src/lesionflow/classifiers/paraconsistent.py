@@ -59,7 +59,7 @@ class Paraconsistent(Classifier):
             "each class is condensed to a pattern, and each input votes for the nearest pattern)"
         )
 
-    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
+    def seconds(self, rows: int, classes: int, k: int, rungs: int, features: int) -> float:
         return 3e-4 + rows * k * (1e-8 + 5e-11 * rows / classes)
 
     def memory(self, rows: int, k: int) -> int:

@@ -1,5 +1,6 @@
 """The C-SVC, one against one with LIBSVM's voting."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -137,10 +138,14 @@ class Svm(Classifier):
         """The most votes win, and the first class wins a tie."""
         return strongest(scores if scores.shape[-1] == 1 else np.rint(scores))
 
-    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
-        pair = 2 * rows / classes
-        slower = min(1 + (pair / 900) ** 2, 9) * (1 if self.kernel == "rbf" else 3)  # large kernels wait for memory
-        return float(classes * (classes - 1) / 2 * rungs * (5e-7 + 1.5e-10 * pair**2) * slower)
+    def seconds(self, rows: int, classes: int, k: int, rungs: int, features: int) -> float:
+        pair, absolute = 2 * rows / classes, self.gamma_scale == "absolute"
+        waiting = min(1 + (pair / 1000) ** 1.5, 6)  # for memory, once the kernel has left the processor's cache
+        # Components of many features lie far apart, which makes most of a grid of absolute gammas easy.
+        narrow = min(100 / features, 1) if absolute else 1
+        unaided = 1 + absolute * narrow**1.5 * (max(pair / 2500, 1) ** 1.6 - 1)  # too large for Newton steps
+        solving = 2e-9 * max(narrow**0.3, 0.65) * (0.4 + rungs / 27) * waiting * unaided
+        return float(math.comb(classes, 2) * (5e-6 + pair**2 * (solving + 1.1e-11 * k * (k > 64))))
 
     def memory(self, rows: int, k: int) -> int:
         return 24 * rows**2 + 8 * min(rows, LARGEST_FACE) ** 2 + 64 * rows * k  # two matrices in two precisions

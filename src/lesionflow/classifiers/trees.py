@@ -110,7 +110,7 @@ class ExtraTrees(Classifier):
     def describe(self, classes: int) -> str:
         return f"{self.trees} extremely randomised trees"
 
-    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
+    def seconds(self, rows: int, classes: int, k: int, rungs: int, features: int) -> float:
         return self.trees * rows * math.log2(rows) * (3 + math.sqrt(k) / 8) * 2e-9
 
     def memory(self, rows: int, k: int) -> int:

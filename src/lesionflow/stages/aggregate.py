@@ -107,7 +107,7 @@ def plan(
     scores = (
         len(methods) * (len(study.split_names) + len(bootstraps)) * len(study.cohort.ids) * len(study.cohort.classes)
     )
-    cost = {"seconds": 1 + 1e-5 * scores, "memory_mb": study.memory_mb(400 * scores)}
+    cost = {"seconds": 0.8 + 4e-6 * scores, "cache_mb": 2e-5 * scores, "memory_mb": study.memory_mb(400 * scores)}
     return key, [study.planner.single("aggregate", key, spec, **cost)]
 
 

@@ -17,7 +17,7 @@ from lesionflow.native import store
 if TYPE_CHECKING:
     from lesionflow.stages.study import PlannedStudy
 
-SECONDS = 6.0  # for each classifier
+SECONDS = 3.0  # for each classifier, on average
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def plan(study: "PlannedStudy", search: Search) -> PacksBySplit:
         lambda _: (study.folds + 1) * study.view_seconds(view),
         depth=depth,
         cell_bytes=(study.folds + 1)
-        * (4 * study.rows if by_value else 48)
+        * (4 * study.rows if by_value else 70)
         * min(depth, len(study.cohort.feature_names)),
         least_depth=search.k[-1],
         memory_mb=study.memory_mb(4 * study.data_bytes),

@@ -32,7 +32,7 @@ def plan(
     templates = {path.name: file_digest(path) for path in (PACKAGE / "report/templates").iterdir()}
     key = digest(tables_key, spec.record, spec.facts, spec.options, code_digest("scripts/report.py"), templates)
     memory_mb = study.memory_mb(600 * options.dpi**2 + 600 * len(study.split_names) * study.rows)
-    return key, [study.planner.single("report", key, spec, seconds=6.0, memory_mb=memory_mb)]
+    return key, [study.planner.single("report", key, spec, seconds=3.0, cache_mb=4.0, memory_mb=memory_mb)]
 
 
 def run(spec: Spec, output: Output) -> None:

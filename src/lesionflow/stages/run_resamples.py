@@ -63,7 +63,7 @@ def plan(
         inputs = ranked, [path for paths in by_search.values() for path in paths], by_search, chosen, study.compiled
         return Spec(study.features, study.splits, *inputs, cells, method, study.design, own)
 
-    seconds = study.resample_seconds(method, len(PROTOCOLS))
+    seconds = study.resample_seconds(method, len(PROTOCOLS), searches)
     wanted = Wanted(
         study.split_names,
         lambda _: seconds,

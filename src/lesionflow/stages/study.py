@@ -1,5 +1,6 @@
 """What the stages know of a study while they plan it."""
 
+from collections.abc import Container
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from lesionflow.stages.read_data import DataRead
 PYTHON_MB = 400  # with the libraries that a job imports, and the scaled folds that it keeps
 SNAKEMAKE_MB = 300  # on a cluster, two of its own processes run beside each job
 FOLD_SECONDS = 3e-4  # Python's share of any fit
+RANKING_SECONDS = {"anova": 2e-9, "mrmr": 7e-9, "pls": 3e-8}  # for each value
 
 
 @dataclass
@@ -64,32 +66,42 @@ class PlannedStudy:
 
     def point_seconds(self, search: Search, point: Point) -> float:
         """On all the inner folds of one split."""
-        rows, classes = self.rows - self.rows // self.folds, len(self.cohort.classes)
         shared = FOLD_SECONDS + (self.view_seconds(search.view) if search.view.ranking == "none" else 0)
-        points = search.size / search.fits_per_point
-        return self.folds * (
-            classifier_of(search).seconds(rows, classes, point[0], search.fits_per_point) + shared / points
-        )
+        return self.folds * (self._fit_seconds(search, point[0]) + shared * search.fits_per_point / search.size)
 
-    def resample_seconds(self, method: Method, protocols: int = 1) -> float:
-        """Picks that share a point share its fits."""
-        searches = [method.searches[family[0]] for family in method.families.values()]
-        return sum(
-            min(protocols * method.best, len(search.points)) * self.point_seconds(search, search.points[-1])
-            + protocols * self.folds * FOLD_SECONDS
-            for search in searches
-        )
+    def resample_seconds(self, method: Method, protocols: int = 1, kept: Container[int] = ()) -> float:
+        """`kept` are the searches whose inner scores are at hand. Picks that share a point share those fits."""
+        seconds = 0.0
+        for family in method.families.values():
+            for index in family:
+                search, picks = method.searches[index], protocols * method.best / len(family)
+                fit = self._fit_seconds(search, search.k[-1]) + FOLD_SECONDS
+                inner = 0 if index in kept else self.folds * min(picks, len(search.points))
+                seconds += (min(picks, search.size) + inner) * fit
+                if search.view.ranking == "none":
+                    seconds += (1 + self.folds * bool(inner)) * self.view_seconds(search.view)
+        return seconds
 
     def view_seconds(self, view: View) -> float:
         """For one fit."""
-        columns = sum(map(len, named_columns(view, self.cohort.feature_names)))
+        columns = self._columns(view)
         rank = min(self.rows, columns) if view.ranking.startswith("pca") else 0
-        passes = 6e-9 + 3e-8 * (view.ranking == "pls")
-        return 2e-4 + self.rows * columns * (passes + 3e-11 * rank) + 4e-8 * rank**2 + 1e-10 * rank**3
+        passes = 6e-9 + 6e-9 * (view.scaling == "robust") + RANKING_SECONDS.get(view.ranking, 0)
+        return 1e-4 + self.rows * columns * (passes + 3e-11 * rank) + 3e-8 * rank**2 + 1e-10 * rank**3
 
     def nested_seconds(self, method: Method) -> float:
         """To rank, search and refit on one split, with nothing cached."""
         searches = [method.searches[index] for index in method.tuned]
-        seconds = sum(self.point_seconds(search, point) for search in searches for point in search.points)
-        seconds += (self.folds + 1) * sum(map(self.view_seconds, {search.view for search in method.searches}))
-        return seconds + self.resample_seconds(method)
+        seconds = sum(self._fit_seconds(s, k) * len(s.points) / len(s.k) for s in searches for k in s.k)
+        seconds += FOLD_SECONDS * len(searches)
+        seconds += sum(map(self.view_seconds, {search.view for search in method.searches}))
+        return self.folds * seconds + self.resample_seconds(method, kept=method.tuned)
+
+    def _columns(self, view: View) -> int:
+        return sum(map(len, named_columns(view, self.cohort.feature_names)))
+
+    def _fit_seconds(self, search: Search, k: int) -> float:
+        """One point on one inner fold."""
+        rows, classes = self.rows - self.rows // self.folds, len(self.cohort.classes)
+        features = self._columns(search.view) if search.view.ranking.startswith(("pca", "pls")) else k
+        return classifier_of(search).seconds(rows, classes, k, search.fits_per_point, max(features, 1))

@@ -86,7 +86,7 @@ class ScikitLearn(Classifier):
         for setting in settings:
             self.score(self.fit(noise, labels, setting).state, noise[:2])
 
-    def seconds(self, rows: int, classes: int, k: int, rungs: int) -> float:
+    def seconds(self, rows: int, classes: int, k: int, rungs: int, features: int) -> float:
         default = getattr(inspect.signature(self._class).parameters.get("n_estimators"), "default", None)
         members = typed(self.parameters.get("n_estimators", default))
         return (1 + members if isinstance(members, int) else 3) * (1e-3 + 2e-7 * rows * math.sqrt(k))
