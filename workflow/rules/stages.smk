@@ -7,6 +7,7 @@ rule compile_solver:
         pack("compile_solver"),
     log:
         LOG,
+    priority: 1
     localrule: True
     conda:
         environment

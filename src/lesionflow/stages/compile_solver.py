@@ -17,7 +17,8 @@ from lesionflow.native import store
 if TYPE_CHECKING:
     from lesionflow.stages.study import PlannedStudy
 
-SECONDS = 3.0  # for each classifier, on average
+SLOW, SECONDS = "svm", {True: 7.0, False: 2.0}  # the SVM takes longer than all the others together
+MEMORY_MB = 800
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,20 @@ class Spec:
     classifiers: list[str]
 
 
-def plan(study: "PlannedStudy") -> list[str]:
+def plan(study: "PlannedStudy") -> dict[str, str]:
+    """The pack that each classifier waits for, unless its code is ready."""
     used = {search.classifier for method in study.methods.values() for search in method.searches}
-    return [  # a job each, so that they share the cores
-        study.planner.add("compile_solver", digest(str(_marker(name))), Spec([name]), seconds=SECONDS, memory_mb=1300)
-        for name in sorted(used.intersection(built_in()))
-        if not _marker(name).exists()
-    ]
+    waiting, packs = (
+        sorted(name for name in used.intersection(built_in()) if not _marker(name).exists()),
+        dict[str, str](),
+    )
+    for slow, seconds in SECONDS.items():  # a job each, so that they share the cores
+        if names := [name for name in waiting if (name == SLOW) == slow]:
+            key = digest([str(_marker(name)) for name in names])
+            packs |= dict.fromkeys(
+                names, study.planner.add("compile_solver", key, Spec(names), seconds=seconds, memory_mb=MEMORY_MB)
+            )
+    return packs
 
 
 def run(spec: Spec, output: Output) -> None:

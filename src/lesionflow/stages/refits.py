@@ -45,7 +45,9 @@ def plan(stage: str, study: "PlannedStudy", method: Method, batches: list[str], 
         return []
 
     def spec(cells: Cells) -> Spec:
-        return Spec(study.features, study.compiled, cells, method, study.design, study.operating_point)
+        return Spec(
+            study.features, study.compiled(*method.searches), cells, method, study.design, study.operating_point
+        )
 
     seconds = refits * study.nested_seconds(method)
     wanted = Wanted(

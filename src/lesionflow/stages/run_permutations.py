@@ -52,7 +52,7 @@ def plan(study: "PlannedStudy", method: Method) -> list[str]:
         "run_permutations",
         key_of(study, method),
         wanted,
-        lambda cells: Spec(study.features, study.compiled, cells, method, design),
+        lambda cells: Spec(study.features, study.compiled(*method.searches), cells, method, design),
     )
     return packs.of(shuffles)
 

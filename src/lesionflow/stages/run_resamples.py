@@ -60,8 +60,9 @@ def plan(
         chosen = selections.of([WHOLE, *cells.splits])
         own = [name for name in cells.splits if name in measured]
         by_search = {index: packs.of(cells.splits) for index, packs in searches.items()}
-        inputs = ranked, [path for paths in by_search.values() for path in paths], by_search, chosen, study.compiled
-        return Spec(study.features, study.splits, *inputs, cells, method, study.design, own)
+        searched, compiled = [path for paths in by_search.values() for path in paths], study.compiled(*method.searches)
+        packs = study.features, study.splits, ranked, searched, by_search, chosen, compiled
+        return Spec(*packs, cells, method, study.design, own)
 
     seconds = study.resample_seconds(method, len(PROTOCOLS), searches)
     wanted = Wanted(

@@ -40,7 +40,9 @@ def keeps_scores(search: Search) -> bool:
 
 def plan(study: "PlannedStudy", search: Search, rankings: PacksBySplit) -> PacksBySplit:
     def spec(cells: Cells) -> Spec:
-        return Spec(study.features, study.splits, rankings.of(cells.splits), study.compiled, cells, search.shared())
+        return Spec(
+            study.features, study.splits, rankings.of(cells.splits), study.compiled(search), cells, search.shared()
+        )
 
     seconds = {k: study.point_seconds(search, (k,)) for k in search.k}
     wanted = Wanted(

@@ -47,8 +47,12 @@ class PlannedStudy:
         return self.data.cohort
 
     @cached_property
-    def compiled(self) -> list[str]:
+    def _compiling(self) -> dict[str, str]:
         return compile_solver.plan(self)
+
+    def compiled(self, *searches: Search) -> list[str]:
+        """The packs that their jobs wait for."""
+        return sorted({self._compiling[s.classifier] for s in searches if s.classifier in self._compiling})
 
     def search_key(self, search: Search) -> str:
         """For the stages after the search, whose jobs should not import it."""
