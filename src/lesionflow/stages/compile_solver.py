@@ -11,6 +11,7 @@ import numpy as np
 
 from lesionflow.cache.job import Output
 from lesionflow.classifiers import built_in, class_of, module_of
+from lesionflow.classifiers.base import Swap
 from lesionflow.files import digest
 from lesionflow.native import store
 
@@ -55,7 +56,9 @@ def compile_classifiers(names: Iterable[str] = ()) -> None:
     for name in names or built_in():
         classifier = class_of(name)()
         setting = {axis.name: 1 if axis.kind == "count" else 1.0 for axis in classifier.axes}
-        scores = classifier.score(classifier.fit(rows, labels, setting).state, rows)[None]
+        state = classifier.fit(rows, labels, setting).state
+        classifier.score_swaps(state, Swap(rows, [(np.array([0]), rows[::-1, :1])]))
+        scores = classifier.score(state, rows)[None]
         Tally().add(scores, classifier.call(scores), labels)
         with suppress(OSError):  # then the next run compiles again
             _marker(name).touch()
