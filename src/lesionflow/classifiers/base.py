@@ -110,6 +110,10 @@ class Classifier(ABC):
         """Roughly what a point of the grid costs, with k columns made from so many features. It changes no result."""
         return rungs * (1e-4 + 1e-8 * rows * k)
 
+    def refit_seconds(self, rows: int, classes: int, k: int, features: int) -> float:
+        """And what it costs to fit one cell alone, and to score all the rows with it."""
+        return self.seconds(rows, classes, k, 1, features)
+
     def memory(self, rows: int, k: int) -> int:
         """Bytes that a fit needs."""
         return 32 * rows * k

@@ -147,6 +147,9 @@ class Svm(Classifier):
         solving = 2e-9 * max(narrow**0.3, 0.65) * (0.4 + rungs / 27) * waiting * unaided
         return float(math.comb(classes, 2) * (5e-6 + pair**2 * (solving + 1.1e-11 * k * (k > 64))))
 
+    def refit_seconds(self, rows: int, classes: int, k: int, features: int) -> float:
+        return self.seconds(rows, classes, k, 1, features) + rows**2 * (1e-9 + 8e-11 * k)  # no distances are shared
+
     def memory(self, rows: int, k: int) -> int:
         return 24 * rows**2 + 8 * min(rows, LARGEST_FACE) ** 2 + 64 * rows * k  # two matrices in two precisions
 

@@ -28,7 +28,10 @@ def in_windows(cohort: Cohort, features: Array, groups: Array, split: int) -> Ar
 def with_donors_bands(cohort: Cohort, train: Array, tested: Array, donors: Array) -> Array:
     """The donors' rows, each put on the background and gain of the row that it is given to."""
     axis = np.array(cohort.wavenumbers)
-    bands, gains = emsc.separate(cohort.features, axis, emsc.fit_reference(cohort.features[train], axis), BACKGROUND)
+    reference = emsc.fit_reference(cohort.features[train], axis)
+    (own, gains), (bands, _) = (
+        emsc.separate(cohort.features[rows], axis, reference, BACKGROUND) for rows in (tested, donors)
+    )
     given = cohort.features[donors]
-    given[:, : len(axis)] = (cohort.features[tested] + gains[tested] * (bands[donors] - bands[tested]))[:, : len(axis)]
+    given[:, : len(axis)] = (cohort.features[tested] + gains * (bands - own))[:, : len(axis)]
     return given

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 SPLITS = 30  # by then the cohort limits the precision, and further splits of it add little
 LEAST_DRAWS = 60  # on a split: a small test set is given donors several times over
+MOST_TESTED = 150  # rows of a class on a split: each costs a score for every group, and the splits draw other rows
 MOST_DONORS = 5  # for a row
 DONORS = 100  # the random stream, apart from those that draw splits
 
@@ -58,9 +59,10 @@ def measure(resampler: "Resampler", picks: Sequence[Pick], design: Design) -> Me
     groups = group_of[features] = feature_groups(cohort, ranks, features)
 
     pooled = design.scheme == "leave_one_out"
-    repeats = MOST_DONORS if pooled else min(-(-LEAST_DRAWS // len(split.test)), MOST_DONORS)
-    tested = np.tile(np.arange(len(split.test)), repeats)
-    donors = np.resize(design.random(DONORS, int(split.name)).permutation(len(split.train)), len(tested))
+    random = design.random(DONORS, int(split.name))
+    donors, tested = random.permutation(len(split.train)), _some_of_each_class(cohort.labels[split.test], random)
+    tested = np.tile(tested, MOST_DONORS if pooled else min(-(-LEAST_DRAWS // len(tested)), MOST_DONORS))
+    donors = np.resize(donors, len(tested))
     matched = None
     if are_swamped(cohort, features, groups):
         matched = with_donors_bands(cohort, split.train, split.test[tested], split.train[donors])
@@ -86,6 +88,11 @@ def measure(resampler: "Resampler", picks: Sequence[Pick], design: Design) -> Me
     slopes = np.einsum("df,fdo->fo", rises, (scores[:-1] - scores[-1]).astype(np.float32)[groups])
     labels, kept = cohort.labels[split.test[tested]], slice(None if pooled else 0)
     return Measured(features, groups, slopes, falls_in_auc(scores, labels), scores[:, kept], labels[kept])
+
+
+def _some_of_each_class(labels: Array, random: np.random.Generator) -> Array:
+    members = (random.permutation(np.flatnonzero(labels == label))[:MOST_TESTED] for label in np.unique(labels))
+    return np.sort(np.concatenate(list(members)))
 
 
 def falls_in_auc(scores: Array, labels: Array) -> Array:

@@ -79,9 +79,11 @@ class PlannedStudy:
         for family in method.families.values():
             for index in family:
                 search, picks = method.searches[index], protocols * method.best / len(family)
-                fit = self._fit_seconds(search, search.k[-1]) + FOLD_SECONDS
+                k, classes = search.k[-1], len(self.cohort.classes)
+                outer = classifier_of(search).refit_seconds(self.rows, classes, k, self._sources(search, k))
                 inner = 0 if index in kept else self.folds * min(picks, len(search.points))
-                seconds += (min(picks, search.size) + inner) * fit
+                seconds += min(picks, search.size) * (outer + FOLD_SECONDS)
+                seconds += inner * (self._fit_seconds(search, k) + FOLD_SECONDS)
                 if search.view.ranking == "none":
                     seconds += (1 + self.folds * bool(inner)) * self.view_seconds(search.view)
         return seconds
@@ -107,5 +109,8 @@ class PlannedStudy:
     def _fit_seconds(self, search: Search, k: int) -> float:
         """One point on one inner fold."""
         rows, classes = self.rows - self.rows // self.folds, len(self.cohort.classes)
-        features = self._columns(search.view) if search.view.ranking.startswith(("pca", "pls")) else k
-        return classifier_of(search).seconds(rows, classes, k, search.fits_per_point, max(features, 1))
+        return classifier_of(search).seconds(rows, classes, k, search.fits_per_point, self._sources(search, k))
+
+    def _sources(self, search: Search, k: int) -> int:
+        """How many features its k columns are made from."""
+        return max(self._columns(search.view) if search.view.ranking.startswith(("pca", "pls")) else k, 1)
