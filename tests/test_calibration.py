@@ -30,3 +30,8 @@ def test_a_required_sensitivity_holds_on_new_cases():
         cutoff = calibrate((random.normal(size=90) + 1.5 * LABELS)[:, None], LABELS, {"sensitivity": 0.9}).cutoff
         reached.append(np.mean(random.normal(1.5, 1, 500) > cutoff))
     assert 0.9 <= np.mean(reached) <= 0.93
+
+
+def test_one_probability_for_every_case_has_no_cut_off():
+    assert np.isnan(calibrate(-SCORES, LABELS).cutoff_probability)
+    assert 0 < calibrate(SCORES, LABELS).cutoff_probability < 1

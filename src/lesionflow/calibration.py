@@ -75,8 +75,11 @@ class Calibration(NamedTuple):
 
     @property
     def cutoff_probability(self) -> float:
-        """With two classes, the probability above which a case is called positive. It need not be 0.5."""
-        return float(self.probabilities(np.array([[self.cutoff or 0.0]]))[0, 0])
+        """With two classes, the probability above which a case is called positive. It need not be 0.5.
+
+        There is none if every case gets the same probability.
+        """
+        return float(self.probabilities(np.array([[self.cutoff or 0.0]]))[0, 0]) if self.platt[0, 0] else math.nan
 
     def calls(self, scores: Array, own: Array) -> Array:
         return own if self.cutoff is None else (scores[:, 0] > self.cutoff).astype(own.dtype)

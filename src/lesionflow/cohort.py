@@ -20,9 +20,7 @@ TEST_SET = "(test set)"  # its name among the external cohorts, whose way throug
 class Schema:
     """The columns in which new cases have to be given to a model."""
 
-    feature_names: list[
-        str
-    ]  # of a table, any of the training features; of spectra, each wavenumber and then any others
+    feature_names: list[str]  # any of a table's training features; or each wavenumber, and then any others
     categories: dict[str, list[str]] = field(default_factory=dict)  # as in the cohort; levels not in it are unseen
     wavenumbers: list[float] | None = None
     tables: list[dict[str, Any]] = field(default_factory=list)  # how the study's further tables were named and joined

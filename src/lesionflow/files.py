@@ -11,13 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 DIGEST_LENGTH = 20
-NO_LOCKS = (
-    errno.ENOSYS,
-    errno.ENOLCK,
-    errno.EOPNOTSUPP,
-    errno.ENOTSUP,
-    524,
-)  # the last is ENOTSUPP, which Cray systems give
+NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, 524)  # 524 is ENOTSUPP, from Cray systems
 
 
 @contextmanager

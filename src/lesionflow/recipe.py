@@ -34,6 +34,11 @@ class View:
     without: tuple[str, ...] = ()  # patterns of features that are not used
     steps: str = ""  # its own steps for each spectrum, as JSON so that a view can be a key
 
+    @property
+    def components(self) -> bool:
+        """Whether its columns are mixtures of features."""
+        return self.ranking.startswith(("pca", "pls"))
+
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         return cls(**_with_tuples(values))

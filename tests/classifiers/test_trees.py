@@ -27,3 +27,14 @@ def test_nothing_to_cut_on_gives_even_odds(columns):
     np.testing.assert_allclose(
         scores_of(np.ones((9, columns)), np.arange(9) // 7, np.zeros((2, columns))), 0, atol=1e-6
     )
+
+
+def test_more_trees_come_closer_to_a_large_forest():
+    cohort = simulated_cohort(200, 16)
+
+    def scores(count):
+        forest = ExtraTrees("balanced", trees=count)
+        return forest.score(forest.fit(cohort.features[:100], cohort.labels[:100], {}).state, cohort.features[100:])
+
+    few, many = (np.abs(scores(count) - scores(2000)).mean() for count in (10, 300))
+    assert 0 < 3 * many < few

@@ -166,3 +166,11 @@ def test_it_does_not_depend_on_the_cache_and_can_be_left_out(project, tmp_path_f
     assert project.result_bytes() == {
         k: v for k, v in before.items() if k not in ("importance.csv", "distributions.csv")
     }
+
+
+def test_a_sample_of_a_large_test_set_gives_about_the_same_falls(monkeypatch):
+    picks, resampler, *_ = fitted(simulated_cohort(3000, 5, signal=2), "logistic")
+    sampled = measure(resampler, picks, DESIGN).falls
+    monkeypatch.setattr("lesionflow.explaining.importance.MOST_TESTED", 3000)
+    whole = measure(resampler, picks, DESIGN).falls
+    assert 0 < np.abs(sampled - whole).max() < 0.03 < whole.max()

@@ -91,7 +91,7 @@ def test_every_figure_is_saved_for_print_and_marked_as_simulated(hostile):
     assert figure_names(hostile) == {
         *("methods", "roc", "precision_recall", "confusion", "calibration", "decision_curve", "external_roc_1"),
         *("external_confusion_1", "external_calibration_1", "external_decision_curve_1", "flow_chart"),
-        *("heat_map_007", "heat_map_NA", "score_by_k_007", "score_by_k_NA", "stability", "selected_features"),
+        *("heat_map_007", "heat_map_NA", "score_by_k_007", "score_by_k_NA", "stability"),
         *("scree", "components", "subgroups_1", "permutation", "importance_007", "importance_NA", "distributions"),
     }
     for name in figure_names(hostile):
@@ -225,3 +225,10 @@ def test_a_paper_with_clinical_variables_a_test_set_and_five_methods(tmp_path, o
     )  # no class was weighted, so there is nothing to justify
     marks = {line[0]: line[2] for line in report.table("METRICS, for")}
     assert (marks["26"], marks["27"]) == ("This run", "Author")
+
+
+def test_the_kept_features_are_drawn_for_a_method_that_varies_them(tmp_path):
+    methods = [{"preset": "logistic", "ranking": "anova", "k": k, "name": f"top{k}"} for k in (1000, 3)]
+    project = finished(tmp_path, simulated_table(60, 30, signal=0.2), {}, methods=methods)
+    assert "selected_features" in figure_names(project)
+    assert "The features that top3 kept most often" in (project.results / "report.html").read_text()

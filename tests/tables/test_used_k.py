@@ -98,3 +98,11 @@ def test_a_tie_at_the_edge_of_a_grid_does_not_speak_for_a_wider_one():
     tied, beaten = low_edge(30, [0.1, 1, 10]), low_edge(0.8, [0.01, 1000])
     assert (tied["share"], tied["rising"]) == (1, 0)
     assert beaten["share"] == beaten["rising"] > 0
+
+
+@pytest.mark.parametrize(
+    ("method", "edges"), [("auto", {"low"}), ({"preset": "auto", "ranking": "anova"}, {"low", "high"})]
+)
+def test_a_family_that_tries_all_the_features_has_no_highest_k(method, edges):
+    study = study_of(simulated_cohort(columns=50), Design(repeats=2, inner_folds=3), method)
+    assert {line["edge"] for line in grid_edges(study) if line["setting"] == "k"} == edges

@@ -53,10 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
         _export(cohort, arguments.export)
     plan = plan_study(config, Pacing(cores), new_run())
     print(f"Study {plan.config.study} can run.")
-    for title, text in (
-        _cohort_facts(cohort) | _other_facts(plan) | _image_facts(plan) | _work_facts(plan, cores)
-    ).items():
-        print(f"  {title + ':':<10}{text}")
+    _print_facts(_cohort_facts(cohort) | _other_facts(plan) | _image_facts(plan) | _work_facts(plan, cores))
     print("Strongest single predictors, by their own AUC. Make sure that each is known before the diagnosis:")
     bands = dict(zip(cohort.feature_names, band_names(cohort.wavenumbers or []), strict=False))
     for line in strongest_predictors(cohort):
@@ -82,11 +79,15 @@ def _before_measuring(plan: Plan, arguments: argparse.Namespace) -> None:
     facts["Work"] = measuring_line(plan, list(plan.jobs.values()))
     facts["Time"] = f"for the images, {needs(plan.jobs.values(), max(arguments.cores, 1))}; more if lesions are large"
     print(f"Study {plan.config.study} can start. Its table and its images' headers were checked.")
-    for title, text in facts.items():
-        print(f"  {title + ':':<10}{text}")
+    _print_facts(facts)
     if notes := [*plan.data.cohort.notes, *plan.notes]:
         print("Notes:", *notes, sep="\n  ")
     print(f"To check the masks and features before any fit: {measure}, then this again with --masks masks.html.")
+
+
+def _print_facts(facts: dict[str, str]) -> None:
+    for title, text in facts.items():
+        print(f"  {title + ':':<10}{text}")
 
 
 def _write_masks(images: "dict[str, ImagesRead]", arguments: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from lesionflow.commands.options import add_tables_option
 from lesionflow.config.data import DataConfig, listed
-from lesionflow.config.presets import DEFAULT_METHODS, METHODS_FOR_SPECTRA, PRESETS
+from lesionflow.config.presets import PRESETS, default_presets
 from lesionflow.config.section import explain
 from lesionflow.config.writing import as_yaml
 from lesionflow.errors import InputError
@@ -104,7 +104,7 @@ def study_text(proposal: Proposal) -> str:
     asked = {*proposal.questions, *["clinical"] * ("exclude" in proposal.questions)}
     unused = SUGGESTED.keys() - values.keys() - asked
     lines += [f"  # {key}: {example}  # {purpose}" for key, (example, purpose) in SUGGESTED.items() if key in unused]
-    methods = METHODS_FOR_SPECTRA if proposal.spectra else DEFAULT_METHODS + ("size_only",) * bool(proposal.data.images)
+    methods = default_presets(proposal.spectra) + ("size_only",) * bool(proposal.data.images)
     return "\n".join([*lines, REST.format(methods=", ".join(methods), presets=", ".join(PRESETS))])
 
 

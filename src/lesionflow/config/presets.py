@@ -66,5 +66,7 @@ PRESETS = {
     ),
 }
 ESTIMATOR_DEFAULTS = Preset([{"ranking": "none"}])  # for a method that names an estimator and no preset
-METHODS_FOR_SPECTRA = ("auto", "pls_da", "pca_lda")
-DEFAULT_METHODS = ("auto", "pca_svm", "logistic")
+
+
+def default_presets(spectra: bool = False) -> tuple[str, ...]:
+    return ("auto", "pls_da", "pca_lda") if spectra else ("auto", "pca_svm", "logistic")

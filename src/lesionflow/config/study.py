@@ -8,7 +8,7 @@ from lesionflow.cohort import TEST_SET
 from lesionflow.config.data import DataConfig
 from lesionflow.config.external import ExternalConfig, SetAsideConfig, with_inherited
 from lesionflow.config.methods import MethodConfig
-from lesionflow.config.presets import DEFAULT_METHODS
+from lesionflow.config.presets import default_presets
 from lesionflow.config.report import ReportChoice, ReportConfig
 from lesionflow.config.reproducibility import ReproducibilityConfig
 from lesionflow.config.section import FileName, Names, Section
@@ -86,7 +86,7 @@ class StudyConfig(Section):
     """A second measurement of some cases. Features that disagree with it are dropped."""
     evaluation: EvaluationConfig = EvaluationConfig()
     methods: list[MethodConfig] = Field(
-        default=[MethodConfig.model_validate(name) for name in DEFAULT_METHODS], min_length=1
+        default=[MethodConfig.model_validate(name) for name in default_presets()], min_length=1
     )
     """With `data.clinical`, the default is `auto` on the clinical variables, on the imaging features and on both."""
     primary: FileName | None = None

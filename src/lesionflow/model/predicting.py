@@ -21,7 +21,7 @@ from lesionflow.model.columns import prediction_columns
 from lesionflow.model.file import Model
 from lesionflow.model.scoring import score
 from lesionflow.notes import note
-from lesionflow.reading.assemble import read_cases
+from lesionflow.reading.assemble import UNMEASURED, read_cases
 from lesionflow.reading.spelling import NoSuchColumn
 from lesionflow.spectra.steps import apply_steps
 
@@ -55,7 +55,7 @@ def predict(model: Model, cases: Cohort) -> Predictions:
         for name, values in list(columns.items())[1:-2]:
             columns[name] = np.where(unmeasured, "" if name == "predicted" else np.nan, values)
         for fault in dict.fromkeys(faults[unmeasured]):
-            those, why = ids[unmeasured & (faults == fault)], fault or "no imaging value, or too few"
+            those, why = ids[unmeasured & (faults == fault)], fault or UNMEASURED
             notes.append(note(f"No call was made for {counted(len(those), 'case')} with {why}.", listing(those)))
     if SPECTRUM_FAULT in cases.annotations:
         columns["quality"] = [fault.partition(" ")[2].removesuffix(" spectrum") for fault in faults]
@@ -77,12 +77,11 @@ def _about_calls(model: Model, calls: Array, probabilities: Array) -> list[str]:
             f"In {counted(others, 'case')} the class that is called is not the most probable one. A call goes by the "
             "scores, while a probability also allows for how rare each class was in the training cohort."
         ] * bool(others)
-    if model.calibration.platt[0, 0] == 0:
+    if np.isnan(cutoff := model.calibration.cutoff_probability):
         return [
             "This model's scores did not tell the classes apart in its training cohort, so every case gets the same "
             "probability. The calls go by the scores, and should not be relied on."
         ]
-    cutoff = model.calibration.cutoff_probability
     return [f"A case is called {model.classes[1]!r} when its probability is above {cutoff:.3g}. {WHY_NOT_HALF}"]
 
 

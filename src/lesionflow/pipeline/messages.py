@@ -35,7 +35,7 @@ def reuse_line(plan: Plan, jobs: Sequence[Job]) -> str:
     new = sum(job.fits for job in jobs if job.stage == "search_grid")
     stages = ", ".join(f"{stage} x{counts[stage]}" if counts[stage] > 1 else stage for stage in STAGES if counts[stage])
     reused = f"Reusing {max(plan.search_fits - new, 0):,} search fits, computing"
-    compiling = "The solver has to be compiled for this processor. That takes up to half a minute, once.\n"
+    compiling = "The solver has to be compiled for this processor. That takes about ten seconds, once.\n"
     start = compiling * ("compile_solver" in counts) + (reused if "publish" in counts else "Computing search fits:")
     return f"{start} {new:,}. Jobs: {stages}."
 

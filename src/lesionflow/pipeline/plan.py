@@ -15,7 +15,7 @@ from lesionflow.cohort import Cohort
 from lesionflow.config.clinical import clinical_methods
 from lesionflow.config.methods import MethodConfig, size_baseline
 from lesionflow.config.preparing import method_for
-from lesionflow.config.presets import METHODS_FOR_SPECTRA
+from lesionflow.config.presets import default_presets
 from lesionflow.config.study import StudyConfig
 from lesionflow.features.binding import bind
 from lesionflow.pipeline.capacity import fitted_to_machine
@@ -92,9 +92,7 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
         return Plan(config, listed, run, _fitted(config, measuring.jobs, pacing), reused, None, notes, 0, 0, images)
     pacing, data = _paced(config, pacing), read_data(config, images.get(""))
     if "methods" not in config.model_fields_set:
-        usual = [MethodConfig.model_validate(name) for name in METHODS_FOR_SPECTRA] if data.cohort.wavenumbers else []
-        defaults = clinical_methods(data.cohort) or usual or config.methods
-        config = config.model_copy(update={"methods": [*defaults, *size_baseline(data.cohort.feature_names)]})
+        config = config.model_copy(update={"methods": _default_methods(data.cohort)})
     check_study(config, data.cohort)
     methods = {entry.name: method_for(entry, data.cohort, config.spectra) for entry in config.methods}
     methods = {name: bind(name, method, data.cohort.feature_names, data.varying) for name, method in methods.items()}
@@ -106,6 +104,11 @@ def plan_study(config: StudyConfig, pacing: Pacing, run: str) -> Plan:
             return replace(plan, jobs=_fitted(config, plan.jobs, pacing))
         for path in damaged:
             Path(path).unlink(missing_ok=True)
+
+
+def _default_methods(cohort: Cohort) -> list[MethodConfig]:
+    usual = [MethodConfig.model_validate(name) for name in default_presets(spectra=bool(cohort.wavenumbers))]
+    return [*(clinical_methods(cohort) or usual), *size_baseline(cohort.feature_names)]
 
 
 def plan_images(config: StudyConfig, pacing: Pacing, run: str) -> tuple[StudyConfig, "dict[str, ImagesRead]", Planner]:

@@ -281,4 +281,8 @@ class Results:
 
     def patients(self, **where: Any) -> int | None:
         """None if the study does not say who the patients are."""
-        return len({*self.table("cohort", **where)["group"]} - {""}) or None
+        return patients_in(self.table("cohort", **where)) or None
+
+
+def patients_in(cases: pd.DataFrame) -> int:
+    return len({*cases["group"]} - {""})

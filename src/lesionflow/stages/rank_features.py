@@ -50,13 +50,12 @@ def plan(study: "PlannedStudy", search: Search) -> PacksBySplit:
     if view.ranking == "none":
         return PacksBySplit()
     depth = max(LEAST_DEPTH, search.k[-1] + BLOCK)
-    by_value = view.ranking.startswith(("pca", "pls")) or view.steps or view.harmonise_by
     wanted = Wanted(
         study.split_names,
         lambda _: (study.folds + 1) * study.view_seconds(view),
         depth=depth,
         cell_bytes=(study.folds + 1)
-        * (4 * study.rows if by_value else 70)
+        * (4 * study.rows if _stored_by_value(view) else 70)
         * min(depth, len(study.cohort.feature_names)),
         least_depth=search.k[-1],
         memory_mb=study.memory_mb(4 * study.data_bytes),
@@ -79,10 +78,13 @@ def run(spec: Spec, output: Output) -> None:
         output.add(split.name, np.concatenate([part.ravel() for each in parts for part in each.values()]))
 
 
-def _stored_parts(view: View, found: Projection) -> Arrays:
+def _stored_by_value(view: View) -> bool:
     """Where features are only picked and scaled, their scaling is far smaller than their values."""
-    plain = found.transform is not None and found.transform.axes is None and not (view.steps or view.harmonise_by)
-    return found.transform.learnt if found.transform and plain else {"values": found.values}
+    return bool(view.components or view.steps or view.harmonise_by)
+
+
+def _stored_parts(view: View, found: Projection) -> Arrays:
+    return {"values": found.values} if not found.transform or _stored_by_value(view) else found.transform.learnt
 
 
 def folds_of(features: Packs, splits: Packs, rankings: Packs, cells: Cells, output: Output) -> Iterator[Folds]:

@@ -113,4 +113,4 @@ class PlannedStudy:
 
     def _sources(self, search: Search, k: int) -> int:
         """How many features its k columns are made from."""
-        return max(self._columns(search.view) if search.view.ranking.startswith(("pca", "pls")) else k, 1)
+        return max(self._columns(search.view) if search.view.components else k, 1)

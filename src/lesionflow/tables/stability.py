@@ -37,8 +37,9 @@ def selected_features(study: Study) -> Rows:
 
 
 def grid_edges(study: Study) -> Rows:
-    """The share of choices at each end of each axis, where the axis could go further. A k that is cut could not.
+    """The share of choices at each end of each axis, where the axis could go further.
 
+    A k that is cut could not, nor one in a family that also tries all the features.
     `rising` counts only those that beat the next value, since ties go to the low end.
     """
     for results in study.methods:
@@ -48,13 +49,15 @@ def grid_edges(study: Study) -> Rows:
             for split in study.outer
             for (index, cell), rising in zip(results.picks[split.name], results.rising[split.name], strict=True)
         ]
+        unranked = {search.family for search in searches if search.view.ranking == "none"}
+        below_all = {search.k[-1] for search in searches if search.family in unranked}
         for axis in (axis for axis, values in results.method.grid.items() if are_numbers(values)):
             choices = [
                 (setting[axis], asked[axis], run[axis], axis in rising)
                 for setting, asked, run, rising in picks
                 if axis in setting
             ]
-            at_limit = {1, len(study.cohort.feature_names)} if axis == "k" else set()
+            at_limit = {1, len(study.cohort.feature_names), *below_all} if axis == "k" else set()
             for edge, end in ("low", 0), ("high", -1):
                 if hits := [
                     (value == asked[end], value == asked[end] and rising)

@@ -62,11 +62,4 @@ def operating_points(study: Study) -> Rows:
         for split in [*study.outer, study.splits[0]]:
             fitted = run.calibration(split)
             where = {"protocol": "final", "split": None} if split.name == WHOLE else {"split": split.name}
-            yield (
-                run.key
-                | where
-                | {
-                    "score": fitted.cutoff or 0.0,
-                    "probability": fitted.cutoff_probability if fitted.platt[0, 0] else np.nan,
-                }
-            )
+            yield run.key | where | {"score": fitted.cutoff or 0.0, "probability": fitted.cutoff_probability}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
@@ -86,12 +85,10 @@ def patterns(results: Results) -> Iterator[Drawing]:
     for method in results.methods_in("patterns")[:1]:
         lines = [results.table("patterns", method=method, **{"class": name}) for name in results.classes]
         features = lines[0]["feature"]
-        wavenumbers = _wavenumbers(results, features)
-        named = wavenumbers is None and len(features) <= NAMED_TICKS
-        across = np.arange(len(features)) + 1 if wavenumbers is None else wavenumbers
-        figure, axes = panel(
-            "Feature" if wavenumbers is None else WAVENUMBER, "Evidence degree", WIDE, 2.5 + named * 0.7
-        )
+        spectral = features.isin(results.wavenumbers).all()
+        named = not spectral and len(features) <= NAMED_TICKS
+        across = np.asarray(features.map(results.wavenumbers)) if spectral else np.arange(len(features)) + 1
+        figure, axes = panel(WAVENUMBER if spectral else "Feature", "Evidence degree", WIDE, 2.5 + named * 0.7)
         entries: list[tuple[Artist, str]] = []
         for place, (name, table) in enumerate(zip(results.classes, lines, strict=True)):
             points = _ascending(across, table["evidence"])
@@ -120,12 +117,6 @@ def loadings(results: Results) -> Iterator[Drawing]:
         scaled = "centred" if results.methods[method].searches[0].view.scaling == "centre" else "standardised"
         caption = f"Loadings of the first components of {method} on the {scaled} intensities."
         yield Drawing("loadings", figure, caption)
-
-
-def _wavenumbers(results: Results, features: pd.Series) -> Array | None:
-    """None unless all these features are points of a spectrum."""
-    numbers = np.asarray(pd.to_numeric(features, errors="coerce"), float)
-    return numbers if results.has("class_means") and np.isfinite(numbers).all() else None
 
 
 def _ascending(across: ArrayLike, up: ArrayLike) -> tuple[Array, Array]:

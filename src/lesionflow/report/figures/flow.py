@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 
 from lesionflow.errors import counted
 from lesionflow.report.figures.canvas import GREY, NARROW, WIDE, Drawing, colour, new_figure, short
-from lesionflow.report.results import Results
+from lesionflow.report.results import Results, patients_in
 from lesionflow.report.text.names import reasons_of
 
 ABREAST = 3  # cohorts
@@ -48,7 +48,7 @@ def flow_chart(results: Results) -> Iterator[Drawing]:
 
 
 def _branch(results: Results, title: str, cases: pd.DataFrame, left_out: pd.DataFrame) -> Branch:
-    reasons, patients = reasons_of(left_out.get("reason", [])), len({*cases["group"]} - {""})
+    reasons, patients = reasons_of(left_out.get("reason", [])), patients_in(cases)
     averaged = "blocks" in results.facts["spectra"]  # what was left out are then spectra, which no sum makes cases of
     return Branch(
         [title, "Spectra, before averaging" if averaged else counted(len(cases) + reasons.total(), "case")],

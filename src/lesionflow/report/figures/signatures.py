@@ -34,23 +34,8 @@ from lesionflow.report.signatures import by_class, leading_groups
 METHODS_SHOWN = 3
 NOMOGRAM_TERMS = 10
 DISTRIBUTIONS_SHOWN = 6
-PROBABILITIES = (
-    0.5,
-    0.1,
-    0.9,
-    0.01,
-    0.99,
-    0.3,
-    0.7,
-    0.05,
-    0.95,
-    0.2,
-    0.8,
-    0.4,
-    0.6,
-    0.001,
-    0.999,
-)  # the roundest first
+# the roundest first
+PROBABILITIES = (0.5, 0.1, 0.9, 0.01, 0.99, 0.3, 0.7, 0.05, 0.95, 0.2, 0.8, 0.4, 0.6, 0.001, 0.999)
 LETTER = 1.35  # points on a nomogram's scale that a digit takes up
 
 

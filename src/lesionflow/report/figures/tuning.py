@@ -136,9 +136,11 @@ def _choices(method: str, shares: dict[Axis, pd.Series], several_classifiers: bo
 
 
 def selected_features(results: Results) -> Iterator[Drawing]:
-    for method in results.methods_in("selected_features")[:1]:
+    """Of the first method whose bars would differ."""
+    for method in results.methods_in("selected_features"):
         table = results.table("selected_features", method=method)
-        top = table.head(FEATURES_SHOWN)
+        if (top := table.head(FEATURES_SHOWN))["share"].min() == 1:
+            continue
         figure, axes = panel("Share of splits that kept the feature", "", WIDE, 0.6 + 0.17 * len(top))
         axes.barh(range(len(top)), top["share"], color=colour(0))
         axes.set_yticks(range(len(top)), [short(name, 56) for name in top["feature"]])
@@ -146,6 +148,7 @@ def selected_features(results: Results) -> Iterator[Drawing]:
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
         caption = f"The features that {method} kept most often, out of {len(table):,} that it ever kept."
         yield Drawing("selected_features", figure, caption)
+        return
 
 
 def _name_places(ruler: matplotlib.axis.Axis, axis: Axis, values: Collection[Any], most: int) -> None:

@@ -8,7 +8,7 @@ from lesionflow.errors import counted
 from lesionflow.recipe import Method
 from lesionflow.report.characteristics import describe_characteristics
 from lesionflow.report.formatting import METRICS, Row, capital, joined, span, spoken
-from lesionflow.report.results import Other, Results
+from lesionflow.report.results import Other, Results, patients_in
 from lesionflow.report.text.explanations import describe_importance, describe_screening
 from lesionflow.report.text.images import describe_images
 from lesionflow.report.text.names import Predictors, model_title, reasons_of
@@ -65,7 +65,7 @@ def describe_cohort(results: Results) -> str:
 
 def describe_other(results: Results, other: Other) -> list[str]:
     cases = results.cases_of(other)
-    patients = f" from {counted(count, 'patient')}" if (count := len({*cases["group"]} - {""})) else ""
+    patients = f" from {counted(count, 'patient')}" if (count := patients_in(cases)) else ""
     sentences = [f"{capital(other.title)} had {counted(len(cases), 'case')}{patients} ({_by_class(results, cases)})."]
     if other.role == "test":
         column = results.config["evaluation"]["test_set"]["column"]
