@@ -120,7 +120,7 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float,
         rechecked = False
         if gradient_steps:
             moved, length = move(problem, propose_gradient(problem, length, level))
-            gradient_steps = gradient_steps - 1 if moved >= 16 else 0
+            gradient_steps = gradient_steps - 1 if moved >= 32 else 0
             continue
         if waited >= 1024 and _rounding(problem, C, scale, level) > ROUNDING_SHARE:
             return TOO_COARSE
@@ -131,7 +131,7 @@ def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float,
                 forget(face, face.ridge[0])
             if _rounding(problem, C, scale, level) > ROUNDING_SHARE:
                 return TOO_COARSE
-        budget = (8 if face.size[0] == 1 else 6) + waited // 4
+        budget = (12 if face.size[0] == 1 else 4) + waited // 4
     return CAPPED
 
 

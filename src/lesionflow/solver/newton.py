@@ -82,9 +82,8 @@ def newton_cost(problem: Problem, face: Face) -> float:
         return np.inf
     area = (free * free + free * held + held * held) / 3  # of the inverse, on its way from one size to the other
     step = (problem.n + 100) * (9 + problem.n / 250) * (1 if is_single(problem) else 2)  # large kernels leave the cache
-    return float(
-        (changes + 1) * (2 + 1.5 * area / step) - 40 * (held > 0)
-    )  # one that needed Newton once will need it again
+    needed_before = 60 * (held > 0)  # and so will be needed again
+    return float((changes + 1) * (2 + 1.2 * area / step) - needed_before)
 
 
 @inner

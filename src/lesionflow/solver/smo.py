@@ -21,7 +21,7 @@ from lesionflow.native.simd import (
 from lesionflow.solver.problem import HUGE, Problem
 
 LEAST_CURVATURE = 1e-12  # LIBSVM's stand-in where the kernel is flat or indefinite
-CAREFUL = 16  # one step in so many looks for the partner that gains most. The others take the two ends of the gap.
+CAREFUL = 32  # one step in so many looks for the partner that gains most. The others take the two ends of the gap.
 LONG = 256  # steps: a problem that is given so many is badly conditioned, and every step is careful
 
 
@@ -29,37 +29,53 @@ LONG = 256  # steps: a problem that is given so many is badly conditioned, and e
 def smo(problem: Problem, tolerance: float, budget: int, convex: bool, level: float) -> tuple[int, bool, float]:
     """Take up to `budget` pair steps. Returns how many, whether the gap is under `tolerance`, and a better `level`.
 
-    That is a rough intercept. On an indefinite kernel the route decides the solution, so every step is LIBSVM's.
+    That is a rough intercept. A step moves the pair (i, j), and then a runner-up (p, q) that the same pass found.
+    On an indefinite kernel the route decides the solution, so every step is LIBSVM's.
     """
     kernel, beta, residual, low, high = problem.kernel, problem.beta, problem.residual, problem.low, problem.high
-    i, j, step, steps, centre = np.uint32(0), np.uint32(0), scalar(beta, 0), 0, scalar(beta, level)
+    i = j = p = q = np.uint32(0)
+    step = second = scalar(beta, 0)
+    steps, centre = 0, scalar(beta, level)
     mask, blur = problem.tag_mask, scalar(beta, 4 * problem.epsilon * problem.tag_mask)
     least, most = tagged(spread(beta, -HUGE), 0, mask), tagged(spread(beta, HUGE), 0, mask)
     while True:
-        top, bottom = least, most
+        top, bottom, other_top, other_bottom = least, most, least, most  # the two take turns
         for t in range(0, problem.n, LANES):  # apply the last step and find the ends of the gap in one pass
             updated = load(residual, t) - step * (load(kernel, (i, t)) - load(kernel, (j, t)))
+            updated -= second * (load(kernel, (p, t)) - load(kernel, (q, t)))
             store(residual, t, updated)
             marked = tagged(updated - centre, t, mask)
-            top = maximum(if_less(load(beta, t), load(high, t), marked, least), top)
-            bottom = minimum(if_less(load(low, t), load(beta, t), marked, most), bottom)
-        i, j = tag_of(largest(top), mask), tag_of(smallest(bottom), mask)
+            top, other_top = maximum(if_less(load(beta, t), load(high, t), marked, least), other_top), top
+            bottom, other_bottom = minimum(if_less(load(low, t), load(beta, t), marked, most), other_bottom), bottom
+        a, b, c, d = largest(top), largest(other_top), smallest(bottom), smallest(other_bottom)
+        i, j, p, q = tag_of(max(a, b), mask), tag_of(min(c, d), mask), tag_of(min(a, b), mask), tag_of(max(c, d), mask)
         highest, lowest = residual[i], residual[j]
         hidden = blur * (abs(highest - centre) + abs(lowest - centre))  # by so much the tags may have missed the ends
         converged, centre = highest - lowest + hidden < tolerance, (highest + lowest) / scalar(beta, 2)
         if converged or steps == budget:
             return steps, converged, centre
-        if highest <= lowest:  # only the blur is left, and a pass around the new centre sees through it
-            step, steps = scalar(beta, 0), steps + 1
-            continue
-        if not convex or budget > LONG or steps % CAREFUL == CAREFUL - 1:
-            j = _best_partner(problem, i)
-        bend = problem.diagonal[i] + problem.diagonal[j] - scalar(beta, 2) * kernel[i, j]
-        room_i, room_j = high[i] - beta[i], beta[j] - low[j]
-        step = min((highest - residual[j]) / max(bend, scalar(beta, LEAST_CURVATURE)), room_i, room_j)
-        beta[i] = high[i] if step == room_i else beta[i] + step
-        beta[j] = low[j] if step == room_j else beta[j] - step
+        step = second = scalar(beta, 0)
         steps += 1
+        if highest <= lowest:  # only the blur is left, and a pass around the new centre sees through it
+            continue
+        if not convex or budget > LONG or steps % CAREFUL == 0:
+            j = _best_partner(problem, i)
+        step = _move_pair(problem, i, j, highest - residual[j])
+        if convex and p != q:
+            slope = residual[p] - residual[q] - step * (kernel[i, p] - kernel[j, p] - kernel[i, q] + kernel[j, q])
+            second = _move_pair(problem, p, q, max(slope, scalar(beta, 0)))
+
+
+@inner
+def _move_pair(problem: Problem, i: np.uint32, j: np.uint32, slope: float) -> float:
+    """Raise beta[i] and lower beta[j] as far as pays, and return how far. The residual is left to the caller."""
+    beta, low, high = problem.beta, problem.low, problem.high
+    bend = problem.diagonal[i] + problem.diagonal[j] - scalar(beta, 2) * problem.kernel[i, j]
+    room_i, room_j = high[i] - beta[i], beta[j] - low[j]
+    step: float = min(slope / max(bend, scalar(beta, LEAST_CURVATURE)), room_i, room_j)
+    beta[i] = high[i] if step == room_i else beta[i] + step
+    beta[j] = low[j] if step == room_j else beta[j] - step
+    return step
 
 
 @inner
