@@ -67,9 +67,10 @@ def _counts_are_right() -> bool:
 def _count(scores: Array, calls: Array, labels: Array, sides: Array, correct: Array, wins: Array) -> None:
     """Right calls by class and, by output, twice the (member, other) pairs that the member wins; a tie counts once."""
     cells, rows, outputs = scores.shape
-    for cell in range(cells):
-        for i in range(rows):
-            correct[labels[i], cell] += calls[cell, i] == labels[i]
+    for i in range(rows):
+        right, label = correct[labels[i]], labels[i]
+        for cell in range(cells):
+            right[cell] += calls[cell, i] == label
     for output in range(outputs):
         label = 1 if outputs == 1 else output
         for i in range(sides.shape[1]):

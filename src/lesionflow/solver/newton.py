@@ -175,10 +175,10 @@ def _subtract_solution(out: Array, face: Face, size: int) -> None:
 
 @inner
 def _add_outer(face: Face, scale: float, size: int) -> None:
-    for p in range(size):
-        factor = face.pivot[p] * scale
-        for t in range(0, p + 1, LANES):
-            store(face.inverse, (p, t), load(face.inverse, (p, t)) + load(face.pivot, t) * factor)
+    for t in range(0, size, LANES):
+        factors = load(face.pivot, t) * scale
+        for p in range(np.uint64(t), np.uint64(size)):
+            store(face.inverse, (p, t), load(face.inverse, (p, t)) + factors * face.pivot[p])
 
 
 @inner

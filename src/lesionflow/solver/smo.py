@@ -69,12 +69,13 @@ def smo(problem: Problem, tolerance: float, budget: int, convex: bool, level: fl
 @inner
 def _move_pair(problem: Problem, i: np.uint32, j: np.uint32, slope: float) -> float:
     """Raise beta[i] and lower beta[j] as far as pays, and return how far. The residual is left to the caller."""
-    beta, low, high = problem.beta, problem.low, problem.high
+    beta, high, low = problem.beta, problem.high[i], problem.low[j]
     bend = problem.diagonal[i] + problem.diagonal[j] - scalar(beta, 2) * problem.kernel[i, j]
-    room_i, room_j = high[i] - beta[i], beta[j] - low[j]
-    step: float = min(slope / max(bend, scalar(beta, LEAST_CURVATURE)), room_i, room_j)
-    beta[i] = high[i] if step == room_i else beta[i] + step
-    beta[j] = low[j] if step == room_j else beta[j] - step
+    reach = scalar(beta, 1) / max(bend, scalar(beta, LEAST_CURVATURE))  # divided while the slope is on its way
+    first, second = beta[i], beta[j]
+    step: float = min(min(high - first, second - low), slope * reach)
+    raised, lowered = first + step, second - step
+    beta[i], beta[j] = high if step == high - first else raised, low if step == second - low else lowered
     return step
 
 
