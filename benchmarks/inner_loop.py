@@ -15,10 +15,10 @@ from lesionflow.arrays import Array
 from lesionflow.native.processor import processor
 from lesionflow.native.simd import LANES, aligned, load, store
 from lesionflow.solver.problem import Problem, new_problem, set_rows
-from lesionflow.solver.smo import smo
+from lesionflow.solver.smo import LONG, smo
 
-OPERATIONS = 22  # in a step, for each vector of rows; loads and stores are not counted
-STEPS, ROUNDS = 20_000, 1_000_000
+OPERATIONS = 14  # in a step, for each vector of rows; loads and stores are not counted
+ROUNDS = 1_000_000
 
 
 @njit
@@ -37,7 +37,10 @@ def pair_steps(problem: Problem, signs: Array) -> int:
     set_rows(problem, signs)
     for i in range(problem.n):
         problem.beta[i], problem.residual[i], problem.diagonal[i] = 0, signs[i] / 1e5, 1
-    return smo(problem, np.float32(0), STEPS)[0]
+    steps = 0
+    for _ in range(80):  # as in a fit, where runs this short take the usual steps
+        steps += smo(problem, np.float32(0), LONG, True, np.float32(0))[0]
+    return steps
 
 
 def best_time(function: partial) -> float:

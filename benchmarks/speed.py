@@ -32,6 +32,7 @@ from lesionflow.features.folds import Folds, fresh_projector
 from lesionflow.features.scaling import varies
 from lesionflow.native.processor import processor
 from lesionflow.reading.assemble import read_cohort
+from lesionflow.search.bounding import search_for_best
 from lesionflow.search.grid import score_points
 from lesionflow.splitting.design import draw_splits
 from lesionflow.stages.compile_solver import compile_classifiers
@@ -86,10 +87,11 @@ def compare(config_file: Path, options: argparse.Namespace) -> None:
     costs = {cores: whole_command(config_file, cores) for cores in options.cores}  # first, while this process is small
     config = load_config([config_file])
     cohort = read_cohort(config.data)
-    (search,) = bind("pca_svm", config.methods[0].resolve(), cohort.feature_names, varies(cohort.features)).searches
+    method = bind("pca_svm", config.methods[0].resolve(), cohort.feature_names, varies(cohort.features))
+    (search,) = method.searches
     splits = list(draw_splits(config.design(), cohort))[1:]
     seconds: dict[str, list[float]] = {"search alone": [], "careful loop": [], "GridSearchCV": []}
-    ours, theirs = [], []
+    ours, theirs, bounded = [], [], []
     for sample in range(options.folds):
         folds = Folds(cohort, splits[sample % len(splits)], fresh_projector(cohort))
         number = sample % len(folds.split.inner)
@@ -100,6 +102,7 @@ def compare(config_file: Path, options: argparse.Namespace) -> None:
         expected, careful = timed(partial(peers.careful_loop, *data))
         seconds["search alone"].append(ranking + solving)
         seconds["careful loop"].append(careful)
+        bounded.append(timed(partial(search_for_best, search, method.metric, folds))[1] / len(folds.split.inner))
         ours.append(classifier_of(search).call(found.scores).ravel())
         theirs.append(expected.reshape(-1, expected.shape[-1]))
         if sample < options.gridsearch_folds:
@@ -118,6 +121,8 @@ def compare(config_file: Path, options: argparse.Namespace) -> None:
                 "" if alone == 1 else f" = {scaled / first.cpu:,.0f}x the whole command, {alone:,.0f}x the search alone"
             )
             print(f"{name}, scaled from {len(samples)} fold(s): {scaled:,.1f} CPU s{ratios}")
+    same_answer = np.mean(seconds["careful loop"]) / np.mean(bounded)
+    print(f"For the same best cell, as a bootstrap refit searches: {same_answer:,.0f}x the search alone")
     report_agreement(*clear_calls(np.concatenate(ours), np.concatenate(theirs)))
 
 
