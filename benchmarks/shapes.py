@@ -70,9 +70,9 @@ def compare(name: str) -> str:
     search = (
         with_gammas(replace(whole, k=whole.k[2::8]), whole.grid["gamma"][1::3]) if len(cohort.ids) > 1000 else whole
     )
-    folds = Folds(cohort, list(draw_splits(Design(repeats=1), cohort))[1], fresh_projector(cohort))
-    scale = whole.size / search.size
+    split, scale = list(draw_splits(Design(repeats=1), cohort))[1], whole.size / search.size
     for number in 2, 1, 0:  # the first two load code and touch memory, which a study does once in 1,000 folds
+        folds = Folds(cohort, split, fresh_projector(cohort))
         fold, ranking = timed(partial(folds.get, whole.view, number, whole.k[-1]))
         found, solving = timed(
             partial(score_points, search, fold, search.points[: 1 if number else None], search.rungs)
