@@ -34,9 +34,12 @@ class Pack:
         with _open(self).open(f"{name}.npy") as member:
             return np.asarray(np.lib.format.read_array(member))
 
+    def file(self, name: str) -> bytes:
+        """One that was added with `add_files`."""
+        return self.read(f"files/{name}")
+
     def files(self) -> dict[str, bytes]:
-        """What was added with `add_files`."""
-        return {name: self.read(f"files/{name}") for name in self.header.get("files", [])}
+        return {name: self.file(name) for name in self.header.get("files", [])}
 
     def intact(self, thoroughly: bool = False) -> bool:
         """A zip's index is at its end, so the quick test finds any truncation. The thorough one reads checksums."""

@@ -98,7 +98,7 @@ def _write_masks(images: "dict[str, ImagesRead]", arguments: argparse.Namespace)
         raise InputError("--masks needs a study with `data.images`.")
     refuse_overwriting(arguments.masks, [arguments.config, *images[""].listed.inputs])
     with replacing(arguments.masks) as file:
-        file.write(show_images(images).files()[SHEET])
+        file.write(show_images(images).file(SHEET))
     print(f"Wrote the masks over their images to {arguments.masks}.")
 
 

@@ -36,7 +36,7 @@ SUGGESTED = {
 REST = """
 evaluation:
   scheme: holdout  # or kfold, leave_one_out
-  intervals: bootstrap  # or quick: about six times faster and approximate, for exploring
+  intervals: bootstrap  # or quick: about five times faster and approximate, for exploring
 
 # Left as it is, this runs these or, with data.clinical, a clinical, an imaging and a combined model.
 # methods: [{methods}]  # any of {presets}

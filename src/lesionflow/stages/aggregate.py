@@ -104,10 +104,10 @@ def plan(
         study.design,
         settings,
     )
-    scores = (
-        len(methods) * (len(study.split_names) + len(bootstraps)) * len(study.cohort.ids) * len(study.cohort.classes)
-    )
-    cost = {"seconds": 0.8 + 4e-6 * scores, "cache_mb": 2e-5 * scores, "memory_mb": study.memory_mb(400 * scores)}
+    cases = len(methods) * len(study.cohort.ids) * len(study.cohort.classes)
+    scores = cases * (len(study.split_names) + len(bootstraps))
+    seconds = 0.8 + 8e-5 * cases + 4e-6 * scores
+    cost = {"seconds": seconds, "cache_mb": 2e-5 * scores, "memory_mb": study.memory_mb(400 * scores)}
     return key, [study.planner.single("aggregate", key, spec, **cost)]
 
 

@@ -116,7 +116,7 @@ def read_path(packs: list[Pack]) -> Path | None:
 
 
 def _read_final(packs: list[Pack], part: str) -> Any:
-    return decode(next(pack for pack in packs if WHOLE in pack.header["splits"]).files()[part])
+    return decode(next(pack for pack in packs if WHOLE in pack.header["splits"]).file(part))
 
 
 def read_importance(packs: list[Pack], splits: list[str]) -> list[Measured]:
