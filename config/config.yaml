@@ -17,7 +17,7 @@ evaluation:
   repeats: 100              # stratified train/test splits
   test_fraction: 0.3
   inner_folds: 10           # folds for tuning, inside each training set
-  intervals: quick          # approximate. For a paper use bootstrap, the default, which takes about six times as long.
+  intervals: quick          # approximate. For a paper use bootstrap, the default, which takes about five times as long.
 
 methods:
   - preset: pca_svm
