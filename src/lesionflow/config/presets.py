@@ -17,27 +17,22 @@ class Preset(NamedTuple):
 _ROBUST = {"scaling": "robust", "class_weight": "balanced"}
 _SVM = _ROBUST | {"classifier": "svm", "gamma_scale": "relative", "C": "2^-2..2^6 step 2", "gamma": "2^-4..2^2 step 2"}
 _LOGISTIC = _ROBUST | {"classifier": "logistic", "penalty": "adaptive", "C": "2^-6..2^6 step 2"}
-_TREES = _ROBUST | {"family": "trees", "classifier": "extra_trees", "ranking": "none"}
+_TREES = _ROBUST | {"family": "trees", "classifier": "extra_trees", "ranking": "none", "trees": 100}
 _AUTO: list[dict[str, Any]] = [
     *(_SVM | {"family": "svm", "ranking": ranking, "k": [2, 8, 32]} for ranking in ("mrmr", "anova", "none")),
     _LOGISTIC | {"family": "logistic", "ranking": "anova", "k": 64},
-    _TREES | {"trees": 100},
+    _TREES,
 ]
 
 # The derivative's window follows the axis. Components of centred spectra cope with a background that swamps the rest.
 _FORMS = {"as read": {}, "SNV": {"normalise": "snv"}, "derivative": {"derivative": 1, "normalise": "snv"}}
-_CENTRED_LDA = {"classifier": "lda", "scaling": "centre", "class_weight": "balanced"}
-_ON_EACH_FORM: dict[str, dict[str, Any]] = {
-    "pls": _CENTRED_LDA | {"ranking": "pls", "k": [1, 2, 3, 4, 6, 8, 10, 12, 15, 18, 22]},
-    "pca": _CENTRED_LDA | {"ranking": "pca", "k": [2, 3, 4, 6, 8, 10, 12, 15, 18, 22, 26, 30]},
-    "svm": _SVM | {"ranking": "none"},
-}
-_AUTO_ON_SPECTRA = [
-    keys | {"family": f"{name}, {form}", "spectra": steps}
-    for form, steps in _FORMS.items()
-    for name, keys in _ON_EACH_FORM.items()
-    if steps or name != "svm"
-] + [_TREES | {"spectra": _FORMS["derivative"]}]
+_PLS_LDA = {"classifier": "lda", "ranking": "pls", "scaling": "centre", "class_weight": "balanced"}
+_COMPONENTS = [1, 2, 3, 4, 6, 8, 10, 12, 15, 18, 22]
+_AUTO_ON_SPECTRA: list[dict[str, Any]] = [
+    *(_PLS_LDA | {"family": f"pls, {form}", "k": _COMPONENTS, "spectra": steps} for form, steps in _FORMS.items()),
+    _SVM | {"family": "svm", "ranking": "none", "spectra": _FORMS["derivative"]},
+    _TREES | {"spectra": _FORMS["derivative"]},
+]
 
 PRESETS = {
     "auto": Preset(_AUTO, metric="auc", best=5, on_raw_spectra=Preset(_AUTO_ON_SPECTRA, metric="auc", best=4)),
