@@ -53,7 +53,7 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
         if c == first or not ladder.convex:
             recompute_residual(problem, C)
         else:
-            _step_up(problem, ladder.Cs[c - 1], C, face.size[0] == 1)
+            _step_up(problem, ladder.Cs[c - 1], C)
         outcome = _solve(problem, face, ladder, C, scale, scalar(problem.beta, bias / C))
         if outcome != SOLVED and is_single(problem):
             return c
@@ -67,19 +67,18 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
 
 
 @inner
-def _step_up(problem: Problem, before: float, C: float, rescale: bool) -> None:
+def _step_up(problem: Problem, before: float, C: float) -> None:
     """Turn the solution at one C into a start for the next.
 
     As it is, beta doubles every alpha when C doubles. With few alphas at C, a smaller multiple of it is far closer.
     """
+    slopes = bends = spread(problem.beta, 0)
+    for t in range(0, problem.n, LANES):
+        beta, sign = load(problem.beta, t), load(problem.sign, t)
+        slopes, bends = slopes + beta * sign, bends + beta * (sign * (1 / before) - load(problem.residual, t))
     share = 1.0
-    if rescale:
-        slopes = bends = spread(problem.beta, 0)
-        for t in range(0, problem.n, LANES):
-            beta, sign = load(problem.beta, t), load(problem.sign, t)
-            slopes, bends = slopes + beta * sign, bends + beta * (sign * (1 / before) - load(problem.residual, t))
-        if 0 < total(slopes) < MOST_RESCALED * C * total(bends):
-            share = scalar(problem.beta, total(slopes) / (C * total(bends)))
+    if 0 < total(slopes) < MOST_RESCALED * C * total(bends):
+        share = scalar(problem.beta, total(slopes) / (C * total(bends)))
     for t in range(0, problem.n, LANES):
         store(problem.beta, t, load(problem.beta, t) * share)
         store(problem.residual, t, load(problem.residual, t) * share + load(problem.sign, t) * (1 / C - share / before))
