@@ -82,6 +82,18 @@ def test_many_rows_and_a_large_intercept_do_not_blur_the_gap(offset):
         assert_optimal(kernel, positive, 1, Cs, found.duals[0])
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_rounding_gathered_over_many_steps_does_not_hide_a_gap(seed):
+    """The residual is carried from the smallest C, where it is large. Rows sorted by class round worst."""
+    random = np.random.default_rng(seed)
+    train = random.normal(size=(900, 3)).astype(np.float32).astype(float)
+    positive, gammas = np.arange(900) < 300, 2.0 ** np.arange(-8, 5)
+    found = solve_grid(train, positive, train[:0], "rbf", [(3, gamma, 0) for gamma in gammas], CS[:9], keep_duals=True)
+    log_kernel = np.log(rbf(train, train, 1))
+    for gamma, duals in zip(gammas, found.duals, strict=True):
+        assert_optimal(np.exp(gamma * log_kernel), positive, 1, CS[:9], duals)
+
+
 @given(awkward_problems(), ladders)
 def test_linear_solutions_are_optimal(problem, Cs):
     train, positive, weights = problem

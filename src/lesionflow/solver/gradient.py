@@ -31,7 +31,7 @@ def propose_gradient(problem: Problem, length: float, level: float) -> float:
 
 
 @inner
-def move(problem: Problem, level: float) -> tuple[int, float]:
+def move(problem: Problem, level: float, scale: float) -> tuple[int, float]:
     """Go towards the proposal as far as pays. One that is uphill, off sum = 0 or NaN is refused.
 
     Returns how many variables moved, and 1 / curvature along the way.
@@ -55,4 +55,6 @@ def move(problem: Problem, level: float) -> tuple[int, float]:
         reached = load(problem.proposal, t) if step == 1 else load(beta, t) + step * load(problem.direction, t)
         store(beta, t, minimum(maximum(reached, load(problem.low, t)), load(problem.high, t)))
         store(problem.residual, t, load(problem.residual, t) + step * load(problem.change, t))
+    # Where the rows are sorted by class, the product's partial sums grow to half of sum |direction|.
+    problem.rounded[0] += (step * scale * moved) ** 2 * total(squares) / 12
     return moved, total(squares) / curvature

@@ -1,21 +1,20 @@
 """One kernel, every C: which step to take when, and when float32 has to hand over to float64."""
 
-import math
 from typing import NamedTuple
 
 from lesionflow.arrays import Array
 from lesionflow.native.jit import inner
 from lesionflow.native.rows import clear
-from lesionflow.native.simd import LANES, load, maximum, scalar, spread, store, total
+from lesionflow.native.simd import LANES, load, scalar, spread, store, total
 from lesionflow.solver.gradient import move, propose_gradient
 from lesionflow.solver.newton import Face, forget, newton_cost, propose_newton
 from lesionflow.solver.problem import Problem, intercept, is_single, recompute_residual, subtract_product
+from lesionflow.solver.rounding import TOLERANCE, drift, rounding
 from lesionflow.solver.smo import smo
 
-TOLERANCE = 1e-3  # LIBSVM's, on the optimality gap
 ROUNDING_SHARE = 0.7  # of the tolerance: where rounding in the kernel could take more, float32 gives up
-DRIFT_SHARE = 0.05  # left for the running residual's rounding, at the small Cs where it is trusted
-IMBALANCE = 2e-5  # of sum(beta), as a share of one class's sum
+DRIFT_SHARE = 0.1  # up to here, more steps cost less than recomputing the residual
+SPARE = 0.05  # of the tolerance: aiming so far under it, most fits need neither
 RIDGE, LEAST_RIDGE = 1e-6, 1e-7  # of the diagonal: with less, updates of the inverse lose their accuracy
 MOST_RESCALED = 0.7  # a multiple nearer 1 is not worth taking every alpha off its bound
 SOLVED, CAPPED, TOO_COARSE = range(3)
@@ -53,7 +52,7 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
         if c == first or not ladder.convex:
             recompute_residual(problem, C)
         else:
-            _step_up(problem, ladder.Cs[c - 1], C)
+            _step_up(problem, ladder.Cs[c - 1], C, scale)
         outcome = _solve(problem, face, ladder, C, scale, scalar(problem.beta, bias / C))
         if outcome != SOLVED and is_single(problem):
             return c
@@ -67,68 +66,59 @@ def climb(problem: Problem, face: Face, ladder: Ladder, first: int, found: Rungs
 
 
 @inner
-def _step_up(problem: Problem, before: float, C: float) -> None:
+def _step_up(problem: Problem, before: float, C: float, scale: float) -> None:
     """Turn the solution at one C into a start for the next.
 
     As it is, beta doubles every alpha when C doubles. With few alphas at C, a smaller multiple of it is far closer.
     """
-    slopes = bends = spread(problem.beta, 0)
+    slopes = bends = squares = spread(problem.beta, 0)
     for t in range(0, problem.n, LANES):
         beta, sign = load(problem.beta, t), load(problem.sign, t)
         slopes, bends = slopes + beta * sign, bends + beta * (sign * (1 / before) - load(problem.residual, t))
+        squares += beta * beta
     share = 1.0
     if 0 < total(slopes) < MOST_RESCALED * C * total(bends):
         share = scalar(problem.beta, total(slopes) / (C * total(bends)))
     for t in range(0, problem.n, LANES):
         store(problem.beta, t, load(problem.beta, t) * share)
         store(problem.residual, t, load(problem.residual, t) * share + load(problem.sign, t) * (1 / C - share / before))
-
-
-@inner
-def _rounding(problem: Problem, C: float, scale: float, level: float) -> float:
-    """How far rounding in the kernel, beta and the residual may shift the gap, as a share of the tolerance."""
-    squares = excess = size = spread(problem.beta, 0)
-    for t in range(0, problem.n, LANES):
-        beta = load(problem.beta, t)
-        squares, excess, size = squares + beta * beta, excess + beta, size + maximum(beta, 0)
-    if abs(total(excess)) > IMBALANCE * total(size):  # beta has shrunk, and its old rounding errors have not
-        return math.inf
-    return problem.epsilon * C * (3 * scale * math.sqrt(total(squares)) + 2 * abs(level)) / TOLERANCE
+    rounded = scale * scale * total(squares) + (2 / before) ** 2  # every beta once, and the residual
+    problem.rounded[0] = share * share * (problem.rounded[0] + rounded)
 
 
 @inner
 def _solve(problem: Problem, face: Face, ladder: Ladder, C: float, scale: float, level: float) -> int:
     """Improve beta until the gap, rounding included, is under LIBSVM's tolerance. `level` is a guess."""
-    tolerance, length = scalar(problem.beta, TOLERANCE / C * (1 - DRIFT_SHARE)), scalar(problem.beta, 1 / scale)
-    spent = waited = budget = 0
+    tolerance, length = scalar(problem.beta, TOLERANCE / C * (1 - SPARE)), scalar(problem.beta, 1 / scale)
+    spent = uncounted = waited = budget = 0
     # Whole-vector steps come first, until this kernel has proved hard enough for Newton.
     gradient_steps = 3 if ladder.convex and face.size[0] == 1 else 0
-    rechecked, trusted = False, C * scale < 4 and 128 * ladder.Cs[0] > C
     while spent < ladder.cap:
-        steps, converged, level = smo(problem, tolerance, budget, ladder.convex, level)
-        spent, waited, budget = spent + max(steps, 1), waited + steps, 0
-        if converged:
-            rounding = _rounding(problem, C, scale, level)
-            if trusted or (rechecked and steps == 0):
-                return SOLVED
-            if rounding > ROUNDING_SHARE:
+        steps, gap, level = smo(problem, tolerance, budget, ladder.convex, level)
+        spent, uncounted, waited, budget = spent + max(steps, 1), uncounted + steps, waited + steps, 0
+        if gap < tolerance:
+            lasting, gathered = rounding(problem, C, scale, level), drift(problem, C, scale, level, uncounted)
+            if lasting > ROUNDING_SHARE:
                 return TOO_COARSE
-            tolerance, rechecked = scalar(problem.beta, TOLERANCE / C * (1 - rounding)), True
-            recompute_residual(problem, C)
+            if max(gap, 0) * C / TOLERANCE + lasting + gathered < 1:
+                return SOLVED
+            if gathered > DRIFT_SHARE:
+                recompute_residual(problem, C)
+                gathered = 0
+            tolerance, uncounted = scalar(problem.beta, TOLERANCE / C * (1 - lasting - gathered - SPARE)), 0
             continue
-        rechecked = False
         if gradient_steps:
-            moved, length = move(problem, propose_gradient(problem, length, level))
+            moved, length = move(problem, propose_gradient(problem, length, level), scale)
             gradient_steps = gradient_steps - 1 if moved >= 32 else 0
             continue
-        if waited >= 1024 and _rounding(problem, C, scale, level) > ROUNDING_SHARE:
+        if waited >= 1024 and rounding(problem, C, scale, level) > ROUNDING_SHARE:
             return TOO_COARSE
         if ladder.convex and waited >= newton_cost(problem, face):
             propose_newton(problem, face)
             waited = 0
-            if move(problem, level)[0] == 0:
+            if move(problem, level, scale)[0] == 0:
                 forget(face, face.ridge[0])
-            if _rounding(problem, C, scale, level) > ROUNDING_SHARE:
+            if rounding(problem, C, scale, level) > ROUNDING_SHARE:
                 return TOO_COARSE
         budget = (12 if face.size[0] == 1 else 4) + waited // 4
     return CAPPED

@@ -41,6 +41,7 @@ class Problem(NamedTuple):
     high: Array
     beta: Array
     residual: Array  # sign / C - K beta
+    rounded: Array  # one entry: the sum of squares of the numbers rounded on the way to `residual`
     position: Array  # 0, 1, 2 ...
     proposal: Array  # a point that `move` may go to
     direction: Array
@@ -60,6 +61,7 @@ def new_problem(n: int, test_rows: int, dtype: type[np.floating]) -> Problem:
         tag_mask=2 ** (width - 1).bit_length() - 1,
         epsilon=float(np.finfo(dtype).eps) / 2,
         kernel=aligned((n, width), dtype),
+        rounded=np.zeros(1),
         listed=aligned((width,), np.uint32),
         exact=aligned((width,), np.float64),
         test_kernel=aligned((n, padded(test_rows)), dtype),
@@ -99,6 +101,7 @@ def recompute_residual(problem: Problem, C: float) -> None:
     subtract_product(problem.exact, problem.kernel, problem, problem.beta, True)
     for t in range(0, problem.n, LANES):
         store(problem.residual, t, load(problem.exact, t))
+    problem.rounded[0] = 0
 
 
 @inner

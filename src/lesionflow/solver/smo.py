@@ -26,8 +26,8 @@ LONG = 256  # steps: a problem that is given so many is badly conditioned, and e
 
 
 @inner
-def smo(problem: Problem, tolerance: float, budget: int, convex: bool, level: float) -> tuple[int, bool, float]:
-    """Take up to `budget` pair steps. Returns how many, whether the gap is under `tolerance`, and a better `level`.
+def smo(problem: Problem, tolerance: float, budget: int, convex: bool, level: float) -> tuple[int, float, float]:
+    """Take up to `budget` pair steps, until the gap is under `tolerance`. Returns how many, the gap and a new `level`.
 
     That is a rough intercept. A step moves the pair (i, j), and then a runner-up (p, q) that the same pass found.
     On an indefinite kernel the route decides the solution, so every step is LIBSVM's.
@@ -51,9 +51,9 @@ def smo(problem: Problem, tolerance: float, budget: int, convex: bool, level: fl
         i, j, p, q = tag_of(max(a, b), mask), tag_of(min(c, d), mask), tag_of(min(a, b), mask), tag_of(max(c, d), mask)
         highest, lowest = residual[i], residual[j]
         hidden = blur * (abs(highest - centre) + abs(lowest - centre))  # by so much the tags may have missed the ends
-        converged, centre = highest - lowest + hidden < tolerance, (highest + lowest) / scalar(beta, 2)
-        if converged or steps == budget:
-            return steps, converged, centre
+        gap, centre = highest - lowest + hidden, (highest + lowest) / scalar(beta, 2)
+        if gap < tolerance or steps == budget:
+            return steps, gap, centre
         step = second = scalar(beta, 0)
         steps += 1
         if highest <= lowest:  # only the blur is left, and a pass around the new centre sees through it
