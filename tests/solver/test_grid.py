@@ -94,6 +94,17 @@ def test_rounding_gathered_over_many_steps_does_not_hide_a_gap(seed):
         assert_optimal(np.exp(gamma * log_kernel), positive, 1, CS[:9], duals)
 
 
+def test_weights_that_float32_rounds_survive_the_change_to_float64():
+    Cs = 2.0 ** np.array([-5, 0, 1, 11, 14, 17])
+    for seed in range(300):
+        random = np.random.default_rng(seed)
+        train = np.tile(random.normal(size=(18, 1)).astype(np.float32).astype(float), (2, 1))
+        positive = np.tile(np.arange(18) % 2 == 0, 2)
+        weights = np.where(positive, 0.3, 1)
+        found = solve_grid(train, positive, train[:0], "rbf", [(1, 0.5, 0)], Cs, weights, keep_duals=True)
+        assert_optimal(rbf(train, train, 0.5), positive, weights, Cs, found.duals[0])
+
+
 @given(awkward_problems(), ladders)
 def test_linear_solutions_are_optimal(problem, Cs):
     train, positive, weights = problem

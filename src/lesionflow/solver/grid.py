@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
 class Rows(NamedTuple):
     train: Array
     test: Array
-    signed_weights: Array
+    signed_weights: Array  # float32, so that beta and the face have the same bounds in both precisions
 
 
 def solve_grid(
@@ -70,7 +70,7 @@ def solve_grid(
     cells, kind = (len(points), len(Cs)), KERNELS[kernel]
     found = Rungs(np.empty((*cells, len(test))), np.empty(cells, bool), np.empty((*cells, (n + 1) * keep_duals)))
     ladder = Ladder(Cs, cap or max(1_000_000, 200 * n), kind != SIGMOID)
-    rows = Rows(train, test, np.where(positive, 1.0, -1.0) * (1 if weights is None else weights))
+    rows = Rows(train, test, (np.where(positive, 1, -1) * (1 if weights is None else weights)).astype(np.float32))
     shape = n, padded(len(test)), padded(train.shape[1])
     spaces = _kept_workspaces(*shape, threading.get_ident()) if n * sum(shape) < LARGEST_KEPT else _workspaces(*shape)
     _solve_points(*spaces, rows, kind, points, ladder, found)
@@ -171,11 +171,10 @@ def _solve_points(
 
 @inner
 def _hand_over(fast: Problem, exact: Problem) -> None:
-    """Copy beta, bound for bound, and restore sum(beta) = 0 to float64's precision."""
+    """Copy beta, and restore sum(beta) = 0 to float64's precision."""
     excess = 0.0
     for i in range(fast.n):
-        beta = fast.beta[i]
-        exact.beta[i] = exact.high[i] if beta == fast.high[i] else exact.low[i] if beta == fast.low[i] else beta
+        exact.beta[i] = fast.beta[i]
         excess += exact.beta[i]
     for free_only in (True, False):
         for i in range(fast.n):
