@@ -15,9 +15,7 @@ import yaml
 
 from lesionflow.cache.launch import ENVIRONMENT
 from lesionflow.cache.layout import STAGES
-from lesionflow.cache.planner import MOST_WORKERS
 from lesionflow.errors import InputError
-from lesionflow.pipeline.workflow import STUDY_FILE_VARIABLE
 from lesionflow.sources import SNAKEFILE, WORKFLOW
 
 # Whatever the profile says: a crash would leave Snakemake's own lock and marks behind. See profiles/default.
@@ -34,11 +32,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    os.environ.update(ENVIRONMENT)  # before numpy is imported, which would set a thread spinning on every core
+    from lesionflow.pipeline.workflow import STUDY_FILE_VARIABLE
+
     if not arguments.config.is_file():
         raise InputError(f"There is no config file {str(arguments.config)!r}.")
     options = _snakemake_options(arguments.options, arguments.config)
     # Not --configfile, so that NO stays text and queued jobs need no file. Not --config, whose quoting is for no path.
-    os.environ.update(ENVIRONMENT | {STUDY_FILE_VARIABLE: str(arguments.config.absolute())})
+    os.environ[STUDY_FILE_VARIABLE] = str(arguments.config.absolute())
     os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
     logging.raiseExceptions = False  # on a full disk, each line of the log would be a traceback
     gc.disable()  # until the study is planned
@@ -52,6 +53,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _snakemake_options(options: list[str], config: Path) -> list[str]:
+    from lesionflow.cache.planner import MOST_WORKERS  # imports numpy
+
     parser = argparse.ArgumentParser("lesionflow run", add_help=False, allow_abbrev=False)
     parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])  # Snakemake keeps only the last
     parser.add_argument("--workflow-profile", type=Path)
