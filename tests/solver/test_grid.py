@@ -169,6 +169,15 @@ def test_with_no_free_support_vector_the_intercept_is_the_middle_of_its_range():
     assert checked > 1000
 
 
+def test_balanced_weights_leave_the_intercept_in_the_middle_in_float64_too():
+    """So flat a kernel puts every alpha at C, and any intercept from about -1 to 1 is optimal."""
+    for rows in range(60, 100):
+        train, positive = np.random.default_rng(rows).normal(size=(rows, 2)), np.arange(rows) < 17
+        weights = rows / 2 / np.where(positive, 17, rows - 17)
+        found = solve_grid(train, positive, train[:0], "rbf", [(2, 2.0**-24, 0)], [1, 64, 4096], weights, True)
+        assert np.abs(found.duals[0, :, -1]).max() < 0.05
+
+
 def test_a_point_does_not_depend_on_the_others():
     random = np.random.default_rng(0)
     train, test, positive = random.normal(size=(70, 6)), random.normal(size=(9, 6)), random.random(70) < 0.4

@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
 class Rows(NamedTuple):
     train: Array
     test: Array
-    signed_weights: Array  # float32, so that beta and the face have the same bounds in both precisions
+    signed_weights: Array
 
 
 def solve_grid(
@@ -70,7 +70,7 @@ def solve_grid(
     cells, kind = (len(points), len(Cs)), KERNELS[kernel]
     found = Rungs(np.empty((*cells, len(test))), np.empty(cells, bool), np.empty((*cells, (n + 1) * keep_duals)))
     ladder = Ladder(Cs, cap or max(1_000_000, 200 * n), kind != SIGMOID)
-    rows = Rows(train, test, (np.where(positive, 1, -1) * (1 if weights is None else weights)).astype(np.float32))
+    rows = Rows(train, test, np.where(positive, 1.0, -1.0) * (1 if weights is None else weights))
     shape = n, padded(len(test)), padded(train.shape[1])
     spaces = _kept_workspaces(*shape, threading.get_ident()) if n * sum(shape) < LARGEST_KEPT else _workspaces(*shape)
     _solve_points(*spaces, rows, kind, points, ladder, found)
@@ -164,17 +164,20 @@ def _solve_points(
         _fill_kernels(fast, rows, kind, points[p])
         reached = climb(fast.problem, face, ladder, int(np.int64(0)), rungs)
         if reached < len(ladder.Cs):
-            _hand_over(fast.problem, exact.problem)
+            _hand_over(fast.problem, exact.problem, face)
             _fill_kernels(exact, rows, kind, points[p])
             climb(exact.problem, face, ladder, reached, rungs)
 
 
 @inner
-def _hand_over(fast: Problem, exact: Problem) -> None:
-    """Copy beta, and restore sum(beta) = 0 to float64's precision."""
+def _hand_over(fast: Problem, exact: Problem, face: Face) -> None:
+    """Copy beta, bound for bound, and restore sum(beta) = 0 to float64's precision."""
+    for p in range(1, face.size[0]):  # a weight such as 0.3 is another number in each precision
+        face.low[p], face.high[p] = exact.low[face.member[p]], exact.high[face.member[p]]
     excess = 0.0
     for i in range(fast.n):
-        exact.beta[i] = fast.beta[i]
+        beta = fast.beta[i]
+        exact.beta[i] = exact.high[i] if beta == fast.high[i] else exact.low[i] if beta == fast.low[i] else beta
         excess += exact.beta[i]
     for free_only in (True, False):
         for i in range(fast.n):
