@@ -123,16 +123,23 @@ def free_lanes(problem: Problem, t: int) -> Any:
 
 
 @inner
+def largest_beta(problem: Problem) -> Any:
+    """In size."""
+    most = spread(problem.beta, 0)
+    for t in range(0, problem.n, LANES):
+        most = maximum(most, load(problem.beta, t) * load(problem.sign, t))
+    return largest(most)
+
+
+@inner
 def intercept(problem: Problem) -> tuple[float, bool]:
     """LIBSVM's intercept over C, and whether any alpha is at C.
 
     It is the mean residual of the free variables or, with none, the middle of the range allowed.
     A variable a rounding error away from a bound counts as on it.
     """
-    free = free_sum = at_C = size = spread(problem.beta, 0)
-    for t in range(0, problem.n, LANES):
-        size = maximum(size, load(problem.beta, t) * load(problem.sign, t))
-    margin = spread(size, largest(size) * (1000 * problem.epsilon))
+    free = free_sum = at_C = spread(problem.beta, 0)
+    margin = spread(problem.beta, largest_beta(problem) * (1000 * problem.epsilon))
     top, bottom = spread(problem.beta, -HUGE), spread(problem.beta, HUGE)
     for t in range(0, problem.n, LANES):
         beta, residual = load(problem.beta, t), load(problem.residual, t)

@@ -3,8 +3,8 @@
 import math
 
 from lesionflow.native.jit import inner
-from lesionflow.native.simd import LANES, largest, load, maximum, spread, total
-from lesionflow.solver.problem import Problem
+from lesionflow.native.simd import LANES, load, maximum, spread, total
+from lesionflow.solver.problem import Problem, largest_beta
 
 TOLERANCE = 1e-3  # LIBSVM's, on the optimality gap
 IMBALANCE = 2e-5  # of sum(beta), as a share of one class's sum
@@ -29,8 +29,5 @@ def drift(problem: Problem, C: float, scale: float, level: float, steps: int) ->
 
     A step rounds each residual twice, and four betas.
     """
-    most = spread(problem.beta, 0)
-    for t in range(0, problem.n, LANES):
-        most = maximum(most, load(problem.beta, t) * load(problem.sign, t))
-    problem.rounded[0] += steps * (2 * (abs(level) + 1 / C) ** 2 + 4 * (scale * largest(most)) ** 2)
+    problem.rounded[0] += steps * (2 * (abs(level) + 1 / C) ** 2 + 4 * (scale * largest_beta(problem)) ** 2)
     return problem.epsilon * C * SAFETY * math.sqrt(problem.rounded[0]) / TOLERANCE
