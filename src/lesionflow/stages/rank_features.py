@@ -55,7 +55,7 @@ def plan(study: "PlannedStudy", search: Search) -> PacksBySplit:
         lambda _: (study.folds + 1) * study.view_seconds(view),
         depth=depth,
         cell_bytes=(study.folds + 1)
-        * (4 * study.rows if _stored_by_value(view) else 70)
+        * (4 * study.rows if _stored_by_value(view, view.components) else 70)
         * min(depth, len(study.cohort.feature_names)),
         least_depth=search.k[-1],
         memory_mb=study.memory_mb(4 * study.data_bytes),
@@ -78,13 +78,15 @@ def run(spec: Spec, output: Output) -> None:
         output.add(split.name, np.concatenate([part.ravel() for each in parts for part in each.values()]))
 
 
-def _stored_by_value(view: View) -> bool:
+def _stored_by_value(view: View, components: bool) -> bool:
     """Where features are only picked and scaled, their scaling is far smaller than their values."""
-    return bool(view.components or view.steps or view.harmonise_by)
+    return bool(components or view.steps or view.harmonise_by)
 
 
 def _stored_parts(view: View, found: Projection) -> Arrays:
-    return {"values": found.values} if not found.transform or _stored_by_value(view) else found.transform.learnt
+    if found.transform is None or _stored_by_value(view, found.transform.axes is not None):
+        return {"values": found.values}
+    return found.transform.learnt
 
 
 def folds_of(features: Packs, splits: Packs, rankings: Packs, cells: Cells, output: Output) -> Iterator[Folds]:
